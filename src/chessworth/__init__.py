@@ -1,0 +1,1 @@
+"""Measure what chess pieces, squares and positions are worth."""

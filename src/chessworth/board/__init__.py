@@ -1,0 +1,1 @@
+"""Packed positions, compiled move generation, symmetries and random walks."""

@@ -1,0 +1,153 @@
+"""The edges: FEN, UCI moves and python-chess boards, to and from packed positions."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import chess
+import numpy as np
+from numpy.typing import NDArray
+
+from chessworth.board.movegen import CASTLING_ROOKS
+from chessworth.board.position import EP_SHIFT, STATE, WHITE, Positions
+from chessworth.compute.errors import ChessworthError
+from chessworth.compute.kernels import kernel
+
+MAX_FEN_LENGTH = 1000
+
+_REASONS = {
+    chess.Status.EMPTY_BOARD: "the board is empty",
+    chess.Status.MISSING_KING: "a king is missing",
+    chess.Status.TOO_MANY_KINGS: "a side has more than one king",
+    chess.Status.PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
+    chess.Status.INVALID_CASTLING_RIGHTS: "a castling right has no king and rook at home (write -)",
+    chess.Status.INVALID_EP_SQUARE: "no pawn has just passed the en passant square (write -)",
+    chess.Status.OPPOSITE_CHECK: "the side that is not to move is in check",
+    chess.Status.IMPOSSIBLE_CHECK: "no move could have given this check",
+    chess.Status.TOO_MUCH_MATERIAL: "a side has more pieces than promotions allow",
+}
+_QUOTES = "\"'`“”‘’„«»"
+_DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
+
+
+def parse_fen(text: str) -> chess.Board:
+    """Read a FEN as people type and paste it; a ChessworthError says what is wrong with it.
+
+    Clocks, and the castling and en passant fields, may be missing. Quotes, a PGN tag around it,
+    stray spaces, typographic dashes and the underscores of a URL are fine. The side to move is
+    never guessed, and the position must be possible.
+    """
+    shown = repr(text.strip()[:100])
+    if len(text) > MAX_FEN_LENGTH:
+        raise ChessworthError(f"{shown}... is too long for a FEN. Give one position.")
+    plain = unicodedata.normalize("NFKC", text).translate(_DASHES).replace("_", " ")
+    plain = re.sub(r"[\ufeff\u200b]|^\s*\[?\s*fen\b:?|\]\s*$", "", plain, flags=re.IGNORECASE)
+    fields = re.sub(r"\s*/\s*", "/", plain.strip().strip(_QUOTES + "; \t")).split()
+    if len(fields) == 1 and fields[0].count("/") == 7:
+        raise ChessworthError(f"FEN {shown} does not say whose move it is. Add w or b.")
+    if len(fields) < 2 or fields[0].count("/") != 7:
+        raise ChessworthError(
+            f"{shown} is not a FEN: it needs eight ranks and the side to move, as in "
+            "'8/8/8/4k3/8/8/3PK3/8 w - - 0 1'."
+        )
+    fields[1] = fields[1].lower()
+    try:
+        if "~" in fields[0] or not re.fullmatch(r"-|[KQkq]+", (fields[2:] or ["-"])[0]):
+            raise ValueError("only standard chess is read, with castling as KQkq or -")
+        board = chess.Board(" ".join(fields))
+    except ValueError as error:
+        raise ChessworthError(f"FEN {shown} is malformed: {str(error).split(': ')[0]}.") from None
+    if status := board.status():
+        reasons = "; ".join(reason for flag, reason in _REASONS.items() if status & flag)
+        raise ChessworthError(f"FEN {shown} is impossible: {reasons}.")
+    return board
+
+
+def from_boards(boards: Iterable[chess.Board]) -> Positions:
+    def words(board: chess.Board) -> tuple[int, ...]:
+        rights = board.clean_castling_rights()
+        state = int(board.turn)
+        state |= sum(2 << right for right, rook in enumerate(CASTLING_ROOKS) if rights >> rook & 1)
+        if board.ep_square is not None and board.has_legal_en_passant():
+            state |= board.ep_square << int(EP_SHIFT)
+        kinds = board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings
+        return *kinds, board.occupied_co[chess.WHITE], state
+
+    return np.array([words(board) for board in boards], np.uint64).reshape(-1, 8)
+
+
+def from_fens(fens: Iterable[str]) -> Positions:
+    """Pack typed FENs, each checked by `parse_fen`."""
+    return from_boards(map(parse_fen, fens))
+
+
+def to_board(position: NDArray[np.uint64]) -> chess.Board:
+    """One row, shape (8,), as a python-chess board with its clocks at zero."""
+    *kinds, white, state = position.tolist()
+    board = chess.Board.empty()
+    board.pawns, board.knights, board.bishops, board.rooks, board.queens, board.kings = kinds
+    board.occupied = sum(kinds)
+    board.occupied_co[chess.WHITE] = white
+    board.occupied_co[chess.BLACK] = board.occupied ^ white
+    board.turn = bool(state & 1)
+    board.castling_rights = sum(
+        1 << rook for right, rook in enumerate(CASTLING_ROOKS) if state & 2 << right
+    )
+    board.ep_square = state >> int(EP_SHIFT) or None
+    return board
+
+
+_LETTERS = np.frombuffer(b"PNBRQKpnbrqk", np.uint8)
+_RIGHTS = np.frombuffer(b"KQkq", np.uint8)
+_CLOCKS = np.frombuffer(b" 0 1\n", np.uint8)
+
+
+@kernel
+def _fen_lines(positions: Positions) -> NDArray[np.uint8]:
+    text = np.empty(len(positions) * 96, np.uint8)
+    end = 0
+    for index in range(len(positions)):
+        for rank in range(7, -1, -1):
+            for file in range(8):
+                mask = np.uint64(1) << np.uint64(8 * rank + file)
+                letter = ord("1")
+                for kind in range(6):
+                    if positions[index, kind] & mask:
+                        letter = _LETTERS[kind if positions[index, WHITE] & mask else kind + 6]
+                if letter == ord("1") and file and text[end - 1] < ord("9"):
+                    text[end - 1] += 1
+                else:
+                    text[end] = letter
+                    end += 1
+            text[end] = ord("/") if rank else ord(" ")
+            end += 1
+        state = np.int64(positions[index, STATE])
+        text[end], text[end + 1], text[end + 2] = ord("w") if state & 1 else ord("b"), 32, ord("-")
+        end += 2 if state & 0b11110 else 3
+        for right in range(4):
+            if state & 2 << right:
+                text[end] = _RIGHTS[right]
+                end += 1
+        square = state >> 8
+        text[end], text[end + 1] = ord(" "), ord("a") + square % 8 if square else ord("-")
+        text[end + 2] = ord("1") + square // 8
+        end += 3 if square else 2
+        for letter in _CLOCKS:
+            text[end] = letter
+            end += 1
+    return text[:end]
+
+
+def to_fens(positions: Positions) -> list[str]:
+    """Six-field FENs with the clocks at "0 1"."""
+    return _fen_lines(np.require(positions, requirements="CW")).tobytes().decode().splitlines()
+
+
+def from_move(move: chess.Move) -> int:
+    """The uint16 code of a move; see `board.movegen`."""
+    return move.from_square | move.to_square << 6 | ((move.promotion or 1) - 1) << 12
+
+
+def to_move(code: int) -> chess.Move:
+    code = int(code)
+    return chess.Move(code & 63, code >> 6 & 63, (code >> 12) + 1 if code >> 12 else None)

@@ -1,0 +1,1 @@
+"""A module per command. Each has a `command` function and imports its work inside it."""

@@ -1,0 +1,1 @@
+"""Errors, settings, files, progress and executors: what every other layer needs."""

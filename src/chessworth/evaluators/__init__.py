@@ -1,0 +1,1 @@
+"""One protocol for engines, tablebases and label tables; the label store."""

@@ -1,0 +1,1 @@
+"""Boards, heatmaps, charts and pages."""

@@ -1,0 +1,1 @@
+"""PGN in, Parquet out; filters, splits and downloads."""

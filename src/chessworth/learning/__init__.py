@@ -1,0 +1,1 @@
+"""Encodings, nets, Lightning training, saved models and intervals."""

@@ -1,0 +1,1 @@
+"""Validated params, DVC stages, MLflow tracking and Optuna sweeps."""

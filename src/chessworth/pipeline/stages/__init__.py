@@ -1,0 +1,1 @@
+"""A module per DVC stage, each with a `run` function that src/stage.py calls."""

@@ -1,0 +1,1 @@
+"""The methods: plain functions that know nothing of DVC, MLflow, paths or printing."""
