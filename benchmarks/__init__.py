@@ -1,0 +1,1 @@
+"""Speed and accuracy against baselines in the same run: `make bench`."""

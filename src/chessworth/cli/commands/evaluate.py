@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chessworth.cli.options import Json, NoCache, Nodes, With
+from chessworth.cli.output import print_json, print_table
+from chessworth.compute.errors import ChessworthError
+
+
+def command(
+    fen: Annotated[str | None, typer.Argument(help="A position, in quotes.")] = None,
+    fens: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="FENs, one a line or in a `fen` column.")
+    ] = None,
+    evaluator: With = "stockfish",
+    nodes: Nodes = 10_000,
+    no_cache: NoCache = False,
+    moves: Annotated[bool, typer.Option("--moves", help="Value every legal move too.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Give White's expected score and advantage in pawns.
+
+    \b
+    Example:
+      chessworth evaluate "8/8/8/4k3/8/8/3PK3/8 w" --moves
+    """
+    if fen is None and fens is None:
+        raise ChessworthError("There is nothing to evaluate. Give a FEN, or --fens FILE.")
+    from chessworth.api.evaluators import evaluate
+
+    texts = [] if fen is None else [fen]
+    if fens:
+        from chessworth.evaluators.sheets import read_fens
+
+        texts += read_fens(fens)
+    values = evaluate(texts, evaluator=evaluator, nodes=nodes, cache=not no_cache, moves=moves)
+    if as_json:
+        print_json(values)
+        return
+    header = ["White's score", "Pawns"]
+    print_table(["Position", *header], [[v.fen, *_cells(v.score, v.pawns)] for v in values])
+    for value in values:
+        if value.moves:
+            rows = [[move.san, *_cells(move.score, move.pawns)] for move in value.moves]
+            print_table(["Move", *header], rows, title=f"\nBest first in {value.fen}")
+
+
+def _cells(score: float, pawns: float | None) -> list[str]:
+    return [f"{score:.3f}", "" if pawns is None else f"{pawns:+.2f}"]

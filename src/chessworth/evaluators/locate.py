@@ -1,0 +1,31 @@
+"""Where Stockfish and the user's label store are."""
+
+import os
+import shutil
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from chessworth.compute.errors import ChessworthError
+
+STOCKFISH = "CHESSWORTH_STOCKFISH"
+CACHE = "CHESSWORTH_CACHE"
+
+
+def find_stockfish() -> Path:
+    """CHESSWORTH_STOCKFISH if it is set, else `stockfish` on PATH or in /usr/games."""
+    if setting := os.environ.get(STOCKFISH):
+        if found := shutil.which(Path(setting).expanduser()):
+            return Path(found).absolute()
+        raise ChessworthError(f"{STOCKFISH} is {setting!r}, which is no program. Fix or unset it.")
+    if found := shutil.which("stockfish") or shutil.which("stockfish", path="/usr/games"):
+        return Path(found).absolute()
+    raise ChessworthError(
+        "Stockfish is not installed. Run `sudo apt-get install stockfish` or "
+        f"`brew install stockfish`, or set {STOCKFISH} to its path."
+    )
+
+
+def user_store() -> Path:
+    """The label store of one-off commands, in CHESSWORTH_CACHE or the user's cache folder."""
+    return Path(os.environ.get(CACHE) or user_cache_path("chessworth")) / "labels.sqlite"

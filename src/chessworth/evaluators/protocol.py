@@ -1,0 +1,71 @@
+"""What every evaluator does: engines, tablebases, label tables and trained nets alike."""
+
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chessworth.board.notation import to_fens
+from chessworth.board.position import Positions
+from chessworth.compute.errors import ChessworthError
+
+LICHESS_SLOPE = 0.368208
+"""Per pawn: the slope of Lichess's curve from an engine's evaluation to an expected score."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Answers for n positions, from White's side. Each array has shape (n,)."""
+
+    score: NDArray[np.float64]
+    """Expected score from 0 to 1; NaN where the evaluator has no answer."""
+    pawns: NDArray[np.float64]
+    """Advantage in pawns, mates as in `mate_pawns`; NaN where the evaluator has none."""
+    best_move: NDArray[np.uint16]
+    """A move code of `board.movegen`; 0 where the evaluator has none."""
+
+    @property
+    def known(self) -> NDArray[np.bool_]:
+        """The positions that the evaluator could answer."""
+        return ~np.isnan(self.score)
+
+    @classmethod
+    def of_scores(cls, score: NDArray[np.float64]) -> Self:
+        return cls(score, np.full(len(score), np.nan), np.zeros(len(score), np.uint16))
+
+    @classmethod
+    def of_pawns(cls, pawns: NDArray[np.float64]) -> Self:
+        return cls(lichess_score(pawns), pawns, np.zeros(len(pawns), np.uint16))
+
+
+class Evaluator(Protocol):
+    @property
+    def name(self) -> str:
+        """What a person would call it, such as "Stockfish 15.1, 1,000 nodes"."""
+
+    def evaluate(self, positions: Positions) -> Evaluation:
+        """Answer the positions that it covers, and leave the others unknown. It never guesses."""
+
+
+def require(evaluator: Evaluator, positions: Positions) -> Evaluation:
+    """Evaluate positions that must all be answered; a ChessworthError names one that was not."""
+    result = evaluator.evaluate(positions)
+    if not result.known.all():
+        missing = positions[~result.known]
+        raise ChessworthError(
+            f"{evaluator.name} has no value for {len(missing):,} of the {len(positions):,} "
+            f"positions needed, such as {to_fens(missing[:1])[0]}. Use an evaluator that "
+            "covers them."
+        )
+    return result
+
+
+def lichess_score(pawns: NDArray[np.float64], clip: float = 10.0) -> NDArray[np.float64]:
+    """White's expected score by Lichess's logistic curve, with the pawns clipped first."""
+    return 1 / (1 + np.exp(-LICHESS_SLOPE * np.clip(pawns, -clip, clip)))
+
+
+def mate_pawns(moves: NDArray[np.integer]) -> NDArray[np.float64]:
+    """A mate in n moves counts as 21 - min(n, 10) pawns, as on Lichess; negative if Black mates."""
+    return np.sign(moves) * (21.0 - np.minimum(np.abs(moves), 10))

@@ -1,0 +1,105 @@
+"""The label store: engine answers in SQLite, keyed by engine, node limit and position."""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from chessworth.compute.errors import ChessworthError
+
+FORMAT_VERSION = 1
+_LOOKUP_BATCH = 500
+_LOCK_TIMEOUT = 60.0
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS searches (
+    id INTEGER PRIMARY KEY, engine TEXT NOT NULL, nodes INTEGER NOT NULL, UNIQUE (engine, nodes)
+);
+CREATE TABLE IF NOT EXISTS labels (
+    search INTEGER NOT NULL, position BLOB NOT NULL, centipawns INTEGER, mate INTEGER,
+    move INTEGER NOT NULL, PRIMARY KEY (search, position)
+) WITHOUT ROWID;
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class Label(NamedTuple):
+    """From White's side: centipawns, or else moves to mate; and the best move's code."""
+
+    centipawns: int | None
+    mate: int | None
+    move: int
+
+
+class Labels:
+    """The labels of one engine at one node limit. A key is a packed position's 64 bytes."""
+
+    def __init__(self, database: sqlite3.Connection, search: int) -> None:
+        self._database, self._search = database, search
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, Label]:
+        found = {}
+        for start in range(0, len(keys), _LOOKUP_BATCH):
+            batch = keys[start : start + _LOOKUP_BATCH]
+            rows = self._database.execute(
+                "SELECT position, centipawns, mate, move FROM labels "
+                f"WHERE search = ? AND position IN ({','.join('?' * len(batch))})",
+                (self._search, *batch),
+            )
+            found.update({key: Label(*label) for key, *label in rows})
+        return found
+
+    def put(self, labels: dict[bytes, Label]) -> None:
+        """Add labels in one transaction, so that a crash keeps all of them or none."""
+        with self._database:
+            self._database.executemany(
+                "INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?)",
+                [(self._search, key, *label) for key, label in labels.items()],
+            )
+
+
+def _prepare(database: sqlite3.Connection) -> None:
+    deadline = time.monotonic() + _LOCK_TIMEOUT
+    while True:
+        try:
+            database.execute("PRAGMA journal_mode = WAL")
+            break
+        except sqlite3.OperationalError as error:  # this one statement does not wait for a lock
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+    database.executescript(_SCHEMA)
+
+
+@contextmanager
+def open_store(path: Path | None, engine: str, nodes: int) -> Iterator[Labels]:
+    """Open the store, which several runs may share; with no path, one that forgets on closing."""
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path or ":memory:", timeout=_LOCK_TIMEOUT)) as database:
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise ChessworthError(f"{path} has the newer format {version}. Upgrade chessworth.")
+            if version == 0:
+                _prepare(database)
+            database.execute("PRAGMA synchronous = NORMAL")
+            with database:
+                search = engine, nodes
+                database.execute("INSERT OR IGNORE INTO searches VALUES (NULL, ?, ?)", search)
+                query = "SELECT id FROM searches WHERE engine = ? AND nodes = ?"
+                (number,) = database.execute(query, search).fetchone()
+            yield Labels(database, number)
+    except sqlite3.OperationalError as error:
+        raise ChessworthError(
+            f"Cannot use the label store {path}: {error}. Check the free space and the file's "
+            "rights, then run again; the labels so far are kept."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise ChessworthError(
+            f"The label store {path} is damaged ({error}). Move it away and run again to relabel."
+        ) from error

@@ -1,0 +1,25 @@
+"""The project's engine. Its path is a param, so that DVC can depend on the program itself."""
+
+from pathlib import Path
+
+from chessworth.compute.errors import ChessworthError
+from chessworth.compute.settings import Settings
+from chessworth.evaluators.engine import Engine
+from chessworth.pipeline.params import section
+from chessworth.pipeline.project import label_store
+
+
+class EngineSettings(Settings):
+    path: Path
+    """A UCI engine. `make setup` and `chessworth init` fill in the Stockfish that they find."""
+
+
+def project_engine(nodes: int) -> Engine:
+    """The engine of params.yaml at a node limit, in front of the project's label store."""
+    path = section("engine", EngineSettings).path
+    if not path.is_file():
+        raise ChessworthError(
+            f"params.yaml: engine.path is {path}, which does not exist. Run `chessworth setup` to "
+            "find Stockfish, or write its path there."
+        )
+    return Engine(path, nodes=nodes, store=label_store())

@@ -1,0 +1,31 @@
+"""Where a project keeps things. Stages run in the project's root, so most paths are relative."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+DATA = Path("data")
+MODELS = Path("models")
+REPORTS = Path("reports")
+METRICS = REPORTS / "metrics"
+SECTIONS = DATA / "sections"
+TABLES = DATA / "tables"
+
+
+def home() -> Path:
+    """The real project, also from the copy in which `dvc exp run --temp` or `--queue` works."""
+    here = Path.cwd()
+    for folder in here.parents:
+        if folder.name == ".dvc":
+            return folder.parent
+    return here
+
+
+def state_folder() -> Path:
+    """The stores that outlive stages. DVC deletes a stage's outputs, so these are not outputs."""
+    folder = home() / ".chessworth"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def label_store() -> Path:
+    return state_folder() / "labels.sqlite"

@@ -1,0 +1,14 @@
+"""Run one DVC stage: python src/stage.py NAME [ARGUMENT...]
+
+Python puts this file's folder first on its path, so a stage imports the `chessworth` beside it.
+That is how a queued experiment runs its own copy of the code and not the installed one.
+"""
+
+import importlib
+import sys
+
+from chessworth.compute.errors import plain_errors
+
+if __name__ == "__main__":
+    with plain_errors():
+        importlib.import_module(f"chessworth.pipeline.stages.{sys.argv[1]}").run(*sys.argv[2:])
