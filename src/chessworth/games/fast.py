@@ -1,0 +1,117 @@
+"""The fast PGN reader: Rust replays the games that regular expressions prove to be plain.
+
+Left to itself the Rust reader skips words it does not know, stops at a blank line and ignores
+Variant tags. So it is shown nothing but the main line of games in the standard's own spelling.
+"""
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from rust_pgn_reader_python_binding import parse_games
+
+from chessworth.compute.executors import core_count
+from chessworth.games.limits import MAX_COMMENT, MAX_PLIES
+from chessworth.games.strict import DECIDED, EVAL
+
+TAGS = {
+    "white": "White",
+    "black": "Black",
+    "white_elo": "WhiteElo",
+    "black_elo": "BlackElo",
+    "date": "Date",
+    "utc_date": "UTCDate",
+    "event": "Event",
+    "time_control": "TimeControl",
+}
+"""The tags that are read, by column."""
+
+_HEAD = r'^(?:\[[A-Za-z0-9_]+ "[^"\\\n]*"\] *\n)*'
+_COMMENT = r"\{[^{}]*\}"
+_SAN = r"(?:[NBRQK][a-h]?[1-8]?x?[a-h][1-8]|(?:[a-h]x)?[a-h][1-8](?:=[NBRQ])?|O-O(?:-O)?)[+#]?"
+_MAIN_LINE = rf"^(?: |[1-9][0-9]*\.+|{_SAN}[!?]{{0,2}} |\$[0-9]{{1,3}} )*(?:1-0|0-1|1/2-1/2|\*) *$"
+_SPECIAL = r"(?i)\[(?:fen|setup|rules) "
+
+
+def _tag(name: str) -> pl.Expr:
+    # Cheaper than a capture group, and it takes the last of a repeated tag as the strict reader does.
+    found = pl.col("head").str.extract_all(rf'(?i-u:\[{name}) "[^"]*').list.last()
+    return found.str.slice(len(name) + 3).str.strip_chars()
+
+
+def plain_games(texts: list[str]) -> pl.DataFrame:
+    """The passages that are one plain game: `passage` (its index), TAGS, `result` and its text."""
+    text, head, line = pl.col("text"), pl.col("head"), pl.col("main_line")
+    ending = line.str.strip_chars_end().str.tail(3).replace({"1/2": "1/2-1/2"})
+    variants = head.str.count_matches(r"(?i-u)\[variant ")
+    return (
+        pl.DataFrame({"text": texts}, {"text": pl.String})
+        .with_row_index("passage")
+        .filter(text.str.len_bytes() < MAX_COMMENT)
+        .with_columns(body=text.str.replace(_HEAD, ""))
+        .with_columns(
+            head=text.str.strip_suffix(pl.col("body")),
+            main_line=pl.col("body")
+            .str.replace_all(_COMMENT, " ")
+            .str.replace_all("\n", " ", literal=True),
+        )
+        .filter(
+            line.str.contains(_MAIN_LINE),
+            ~head.str.contains(_SPECIAL),
+            variants == head.str.count_matches('[Variant "Standard"]', literal=True),
+            head.str.count_matches(r"(?i-u)\[(?:event|white) ") <= 2,
+        )
+        .with_columns(
+            **{column: _tag(name) for column, name in TAGS.items()},
+            tagged=_tag("Result"),
+            result=pl.when(ending.is_in(DECIDED)).then(ending).otherwise(pl.lit("*")),
+        )
+        .filter(pl.col("tagged").is_null() | (pl.col("tagged") == pl.col("result")))
+        .select("passage", *TAGS, "result", "body", "main_line")
+    )
+
+
+def _evals(games: pl.DataFrame) -> pl.DataFrame:
+    """Per passage with any [%eval]: their texts, and the plies of the positions they describe."""
+    word = pl.col("word")
+    is_move = ~word.str.starts_with("{")
+    return (
+        games.filter(pl.col("body").str.contains("[%eval", literal=True))
+        .select("passage", word=pl.col("body").str.extract_all(f"{_COMMENT}|{_SAN}"))
+        .explode("word")
+        .select(
+            "passage",
+            eval_plies=is_move.cum_sum().over("passage").cast(pl.UInt16),
+            evals=word.str.extract(EVAL),
+        )
+        .drop_nulls()
+        .unique(["passage", "eval_plies"], keep="first", maintain_order=True)
+        .group_by("passage")
+        .agg("eval_plies", "evals")
+    )
+
+
+def replayed(games: pl.DataFrame) -> pl.DataFrame:
+    """Those of `plain_games` that are legal to their end, with `moves`, `eval_plies` and `evals`."""
+    moves = [pl.Series(dtype=pl.List(pl.UInt16))]
+    whole = [np.zeros(0, np.bool_)]
+    if games.height:
+        lines = pa.chunked_array([games["main_line"].to_arrow().cast(pa.string())])
+        for chunk in parse_games(lines, num_threads=core_count()).chunks:
+            origins, targets = chunk.from_squares, chunk.to_squares.astype(np.uint16)
+            promotions = np.maximum(chunk.promotions - 1, 0).astype(np.uint16)
+            codes = origins | targets << 6 | promotions << 12
+            offsets = chunk.move_offsets.astype(np.int64)
+            moves.append(pl.Series(pa.LargeListArray.from_arrays(offsets, codes)))
+            whole.append(chunk.valid & np.array([end is not None for end in chunk.outcome], bool))
+    plies = pl.col("moves").list.len()
+    last_number = (
+        pl.col("main_line").str.strip_chars_end().str.tail(48).str.extract(r"([0-9]+)\.+[^.]*$")
+    )
+    games = games.with_columns(moves=pl.concat(moves)).filter(
+        pl.Series(np.concatenate(whole)),
+        plies <= MAX_PLIES,
+        last_number.cast(pl.Int64, strict=False) == (plies + 1) // 2,
+    )
+    return games.join(_evals(games), "passage", "left", maintain_order="left").drop(
+        "body", "main_line"
+    )

@@ -1,0 +1,158 @@
+"""PGN files as a stream of batches of legal games, from the fast reader or else the strict one."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import chess
+import polars as pl
+
+from chessworth.board.notation import from_move, to_move
+from chessworth.compute.errors import ChessworthError
+from chessworth.compute.progress import warn
+from chessworth.games.archives import TruncatedError, members
+from chessworth.games.fast import TAGS, plain_games, replayed
+from chessworth.games.passages import Passages, passages
+from chessworth.games.strict import Game, Rejection, read_passage
+from chessworth.games.text import NotTextError, decode
+
+_SCHEMA = pl.Schema(
+    {
+        "passage": pl.UInt32(),
+        "line": pl.Int64(),
+        **dict.fromkeys([*TAGS, "result", "fen"], pl.String()),
+        "moves": pl.List(pl.UInt16),
+        "eval_plies": pl.List(pl.UInt16),
+        "evals": pl.List(pl.String),
+        "ended": pl.Boolean(),
+    }
+)
+_LOOKS = {
+    r"\A\s*\Z": "empty",
+    r"(?i)\A\s*<(?:!doctype|html|head|body|\?xml)": "a web page or XML; save the PGN itself",
+    r"\Aversion https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
+    r'\A\s*(?:\{\s*"|\[\s*[{"])': "JSON; export the games as PGN",
+    r"(?:\w{1,8}/){7}\w{1,8} [wb]\b": "a list of FEN or EPD positions; `chessworth evaluate --fens` reads those",
+    r"\A(?:[^\n,;\t]*[,;\t]){2}.*\n(?:[^\n,;\t]*[,;\t]){2}": "a CSV table; export the games as PGN",
+    r"": "text with no tags and no moves; export the games as PGN",
+}
+
+
+@dataclass(frozen=True)
+class Batch:
+    source: str
+    games: pl.DataFrame
+    """In input order: `line`, the tags, `result`, `fen` (null for the usual start), `moves`,
+    `eval_plies` with `evals`, and `ended`."""
+    rejections: list[Rejection]
+    filtered: int
+    """The number of games that the condition left out."""
+
+
+def _row(passage: int, game: Game) -> dict[str, object]:
+    return {
+        "passage": passage,
+        "line": game.line,
+        **{column: game.tags.get(name.lower()) for column, name in TAGS.items()},
+        "result": game.result,
+        "fen": game.start.fen() if game.tags.get("fen") else None,
+        "moves": [from_move(move) for move in game.moves],
+        "eval_plies": list(game.evals),
+        "evals": list(game.evals.values()),
+        "ended": game.ended,
+    }
+
+
+def read_block(
+    source: str, block: Passages, select: Callable[[pl.DataFrame], pl.DataFrame]
+) -> Batch:
+    """Read one block. `select` takes games with their tags and returns the rows to keep."""
+    plain = plain_games(block.texts)
+    wanted = select(plain)
+    fast = replayed(wanted)
+    settled = {*plain["passage"].to_list()} - {*wanted["passage"].to_list()}
+    filtered = len(settled)
+    settled.update(fast["passage"].to_list())
+
+    rows, rejections = [], []
+    for index in sorted(set(range(len(block.texts))) - settled):
+        ending = block.ending if index == len(block.texts) - 1 else "sound"
+        for game in read_passage(block.texts[index], block.lines[index], ending):
+            if isinstance(game, Game):
+                rows.append(_row(index, game))
+            else:
+                rejections.append(game)
+    games = fast.with_columns(
+        line=pl.Series(block.lines, dtype=pl.Int64).gather(fast["passage"]),
+        fen=pl.lit(None, pl.String),
+        ended=True,
+    ).select(_SCHEMA.names())
+    if rows:
+        slow = select(pl.DataFrame(rows, _SCHEMA))
+        filtered += len(rows) - slow.height
+        games = pl.concat([games, slow]).sort("passage", maintain_order=True)
+    return Batch(source, games.drop("passage"), rejections, filtered)
+
+
+def _no_games(name: str, opening: str) -> str:
+    look = next(look for pattern, look in _LOOKS.items() if re.search(pattern, opening))
+    return f"{name} holds no games. It seems to be {look}."
+
+
+def read_batches(
+    path: Path,
+    select: Callable[[pl.DataFrame], pl.DataFrame] = lambda games: games,
+    advance: Callable[[int], None] = lambda size: None,
+) -> Iterator[Batch]:
+    """Every game of a file, accepted, rejected or filtered out.
+
+    A truncated archive gives its whole games and a warning. A file with no games at all is a
+    ChessworthError that says what it seems to be.
+    """
+    found, cut, problems = False, False, []
+    try:
+        for name, chunks in members(path, advance):
+            opening, count = "", 0
+            try:
+                for block in passages(decode(chunks, name)):
+                    opening = opening or block.texts[0][:2000]
+                    cut |= block.ending == "cut"
+                    batch = read_block(name, block, select)
+                    count += batch.games.height + len(batch.rejections) + batch.filtered
+                    yield batch
+                problems += [] if count else [_no_games(name, opening)]
+            except NotTextError as error:
+                problems.append(str(error))
+            found |= count > 0
+    except TruncatedError:
+        cut = True
+    if not found:
+        if cut:
+            raise TruncatedError(path.name)
+        raise ChessworthError(problems[0] if problems else _no_games(path.name, ""))
+    for problem in problems:
+        warn(f"skipped: {problem}")
+    if cut:
+        warn(f"{path.name} is truncated. Its whole games are kept; get it again for the rest.")
+
+
+def read_game(path: Path, number: int = 1) -> tuple[chess.Board, list[chess.Move]]:
+    """The start position and main line of a file's game `number`, counted from 1.
+
+    Damaged games count too. If that game is damaged or absent, a ChessworthError says so.
+    """
+    count = 0
+    for batch in read_batches(path):
+        lines = [*batch.games["line"], *(rejection.line for rejection in batch.rejections)]
+        if 0 < number - count <= len(lines):
+            index = sorted(range(len(lines)), key=lines.__getitem__)[number - count - 1]
+            if index >= batch.games.height:
+                line, reason = astuple(batch.rejections[index - batch.games.height])
+                raise ChessworthError(
+                    f"{batch.source}, line {line}: {reason}. Mend game {number} or choose another."
+                )
+            game = batch.games.row(index, named=True)
+            return chess.Board(game["fen"] or chess.STARTING_FEN), list(map(to_move, game["moves"]))
+        count += len(lines)
+    raise ChessworthError(f"{path.name} has no game {number}. Choose one from 1 to {count}.")

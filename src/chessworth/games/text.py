@@ -1,0 +1,92 @@
+"""Text files as people save them: compressed or not, in any usual encoding, with any line ends."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from pathlib import Path
+
+from chessworth.compute.errors import ChessworthError
+from chessworth.games.archives import Chunks, members, peek
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_BINARY = {
+    b"%PDF": "a PDF document. Save its content as plain text",
+    b"{\\rtf": "a rich-text document. Save it as plain text",
+    b"\xd0\xcf\x11\xe0": "an office document. Save it as plain text",
+    b"\x89PNG": "a picture. Give a text file",
+    b"\xff\xd8\xff": "a picture. Give a text file",
+    b"PAR1": "a Parquet table. Give a text file",
+    b"SQLite format": "an SQLite database. Export it as text",
+    b"7z\xbc\xaf": "a 7z archive. Unpack it first",
+    b"Rar!": "a RAR archive. Unpack it first",
+    b"PK\x03\x04": "a zip archive inside an archive or a pipe. Unpack it first",
+}
+_WINDOWS_1252 = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]
+
+
+class NotTextError(ChessworthError):
+    """A file holds something other than plain text."""
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return _WINDOWS_1252[error.object[error.start]], error.start + 1
+
+
+# Byte by byte, because collections are often joined from files in both encodings.
+codecs.register_error("chessworth-1252", _as_windows_1252)
+
+
+def _encoding(head: bytes, name: str) -> str:
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    for magic, kind in _BINARY.items():
+        if head.startswith(magic):
+            raise NotTextError(f"{name} seems to be {kind}.")
+    if head[257:262] == b"ustar":
+        raise NotTextError(f"{name} seems to be a tar archive. Unpack it first.")
+    sample = head[:4096].rstrip(b"\0")
+    even, odd = sample[::2].count(0), sample[1::2].count(0)
+    if max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 50:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    if sum(byte < 9 or 13 < byte < 26 for byte in sample) > len(sample) / 50:
+        raise NotTextError(
+            f"{name} seems to be a binary file, such as a ChessBase or Scid database. "
+            "Export it as text."
+        )
+    return "utf-8"
+
+
+def decode(chunks: Chunks, name: str) -> Iterator[str]:
+    """Stream bytes as text with "\\n" for line ends and no byte-order marks.
+
+    UTF-8, UTF-16 and UTF-32 are recognised; bytes that are not UTF-8 are read as Windows-1252.
+    What is not text raises NotTextError, which says what it seems to be.
+    """
+    head, chunks = peek(chunks, 4096)
+    encoding = _encoding(head, name)
+    errors = "chessworth-1252" if encoding == "utf-8" else "replace"
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
+    for chunk in chunks:
+        # Marks turn up in the middle of joined files, and DOS ended files with Ctrl-Z.
+        yield decoder.decode(chunk).replace("\ufeff", "").replace("\x1a", "")
+    yield decoder.decode(b"", final=True)
+
+
+def read_text(path: Path) -> str:
+    """The whole of a user's text file, as `decode` reads it, from zst, gz, bz2, xz or zip too.
+
+    A file that is missing, damaged, cut short or not text raises ChessworthError.
+    """
+    texts = []
+    for name, chunks in members(path):
+        if texts:
+            raise ChessworthError(f"{path} holds several files. Unpack it and give one of them.")
+        texts.append("".join(decode(chunks, name)))
+    return "".join(texts)
