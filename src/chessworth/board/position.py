@@ -24,7 +24,7 @@ TURN = np.uint64(1)
 CASTLING = np.uint64(0b11110)
 EP_SHIFT = np.uint64(8)
 
-BITBOARD_COLUMNS = ("pawns", "knights", "bishops", "rooks", "queens", "kings", "white_pieces")
+BITBOARD_COLUMNS = tuple(f"{name}_squares" for name in (*PIECE_NAMES, "white"))
 COLUMNS = (*BITBOARD_COLUMNS, "white_to_move", "castling", "en_passant")
 """A position's columns in a data frame."""
 
