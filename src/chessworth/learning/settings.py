@@ -1,5 +1,6 @@
 """How a net is shaped and trained, and on what hardware."""
 
+import math
 from typing import Literal
 
 from pydantic import Field
@@ -24,6 +25,15 @@ class Training(Settings):
     """The most passes over the training rows."""
     patience: int = Field(3, ge=1)
     """Epochs without a better validation MSE before training stops."""
+    schedule: Literal["constant", "cosine"] = "constant"
+    """Keep the learning rate, or raise it during the first epoch and lower it to 0 by the last."""
+
+    def rate_at(self, epochs: float) -> float:
+        """The learning rate after this many passes over the training rows."""
+        if self.schedule == "constant":
+            return self.learning_rate
+        decay = (1 + math.cos(math.pi * epochs / self.max_epochs)) / 2
+        return self.learning_rate * min(1, 0.1 + epochs) * decay
 
 
 class Hardware(Settings):
