@@ -1,0 +1,1 @@
+"""What a piece is worth on each square, by the paper's method and by an adjusted one."""

@@ -1,0 +1,52 @@
+"""The params section `squares`."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from chessworth.compute.settings import Settings
+from chessworth.learning.settings import Training
+
+
+class PaperTraining(Training):
+    """The paper's net. Each hidden layer is half as wide as the one before."""
+
+    learning_rate: float = Field(default=0.01, gt=0)
+    """Adam's step size."""
+    batch_size: int = Field(default=16_384, ge=1)
+    """Rows in an optimiser step. A row is one piece, so a position gives about twenty."""
+    max_epochs: int = Field(default=10, ge=1)
+    """The most passes over the training rows."""
+
+
+class AdjustedTraining(Training):
+    """The adjusted model. It has no hidden layer, so `width` and `depth` do not apply."""
+
+    learning_rate: float = Field(default=0.005, gt=0)
+    """Adam's step size."""
+    batch_size: int = Field(default=2048, ge=1)
+    """Positions in an optimiser step."""
+    max_epochs: int = Field(default=15, ge=1)
+    """The most passes over the training rows."""
+    shrinkage: float = Field(default=200.0, gt=0)
+    """A square seen in this many positions is pulled about halfway to its piece's mean."""
+
+
+class Squares(Settings):
+    player: tuple[str, ...] = ("Kasparov",)
+    """The player's name, or several aliases; null for no player."""
+    min_games: int = Field(default=10, ge=2)
+    """A square seen in fewer games is greyed out, and takes no part in tests."""
+    zone_games: int = Field(default=200, ge=0)
+    """A corpus of fewer games has its squares pooled into zones before it is compared."""
+    seed: int = Field(default=0, ge=0)
+    """Seeds the nets and the folds of the cross-validation."""
+    paper: PaperTraining = PaperTraining()
+    """Training of the paper's net."""
+    adjusted: AdjustedTraining = AdjustedTraining()
+    """Training of the adjusted model."""
+
+    @field_validator("player", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return () if value is None else (value,) if isinstance(value, str) else value
