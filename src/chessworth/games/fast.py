@@ -33,7 +33,7 @@ _SPECIAL = r"(?i)\[(?:fen|setup|rules) "
 
 
 def _tag(name: str) -> pl.Expr:
-    # Cheaper than a capture group, and it takes the last of a repeated tag as the strict reader does.
+    # Of a repeated tag the last counts, as in the strict reader.
     found = pl.col("head").str.extract_all(rf'(?i-u:\[{name}) "[^"]*').list.last()
     return found.str.slice(len(name) + 3).str.strip_chars()
 
@@ -91,7 +91,7 @@ def _evals(games: pl.DataFrame) -> pl.DataFrame:
 
 
 def replayed(games: pl.DataFrame) -> pl.DataFrame:
-    """Those of `plain_games` that are legal to their end, with `moves`, `eval_plies` and `evals`."""
+    """The `plain_games` that are legal to their end, with `moves`, `eval_plies` and `evals`."""
     moves = [pl.Series(dtype=pl.List(pl.UInt16))]
     whole = [np.zeros(0, np.bool_)]
     if games.height:

@@ -1,5 +1,7 @@
 """A GameFilter's conditions on tags."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from chessworth.games.settings import GameFilter
@@ -44,10 +46,15 @@ def _day(unknown: int) -> pl.Expr:
 
 
 class TagFilter:
-    """Called with games and their tags, it returns the rows that meet the conditions."""
+    """Called with games and their tags, it returns the rows that meet the conditions.
 
-    def __init__(self, settings: GameFilter) -> None:
+    `spellings` are those that `settings.players` were found to have.
+    """
+
+    def __init__(self, settings: GameFilter, spellings: Sequence[str] = ()) -> None:
         self._conditions: list[pl.Expr] = []
+        if settings.players:
+            self._conditions.append(pl.any_horizontal(pl.col("white", "black").is_in(spellings)))
         for column in ("white_elo", "black_elo"):
             if settings.min_rating is not None:
                 self._conditions.append(rating(column) >= settings.min_rating)

@@ -1,6 +1,7 @@
 """PGN in, Parquet out, a block at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -13,8 +14,9 @@ from numpy.typing import NDArray
 from chessworth.compute.atomic import atomic_file
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import STAMP, write_csv
-from chessworth.compute.progress import progress, warn
+from chessworth.compute.progress import note, progress, warn
 from chessworth.games.filters import TagFilter, rating
+from chessworth.games.players import match_player
 from chessworth.games.reader import Batch, read_batches
 from chessworth.games.replay import Replay
 from chessworth.games.settings import GameFilter
@@ -117,8 +119,13 @@ def _game_rows(games: pl.DataFrame, source: str, first: int) -> pl.DataFrame:
     )
 
 
-def _batches(files: Sequence[Path], select: TagFilter) -> Iterator[Batch]:
-    with progress("Reading PGN (kB)", sum(path.stat().st_size for path in files) // 1000) as show:
+def _batches(
+    files: Sequence[Path],
+    select: Callable[[pl.DataFrame], pl.DataFrame],
+    task: str = "Reading games",
+    report: Callable[[str], None] = warn,
+) -> Generator[Batch, None, None]:
+    with progress(f"{task} (kB)", sum(path.stat().st_size for path in files) // 1000) as show:
         done = 0
 
         def advance(size: int) -> None:
@@ -127,7 +134,24 @@ def _batches(files: Sequence[Path], select: TagFilter) -> Iterator[Batch]:
             done += size
 
         for path in files:
-            yield from read_batches(path, select, advance)
+            yield from read_batches(path, select, advance, report)
+
+
+def _spellings(files: Sequence[Path], players: Sequence[str]) -> list[str]:
+    """Find the players in a pass of their own: who "Polgar Z" is depends on who else appears."""
+    if not all(path.is_file() for path in files):
+        raise ChessworthError("Finding a player reads the games twice. Save the pipe to a file.")
+    names: Counter[str] = Counter()
+
+    def count(games: pl.DataFrame) -> pl.DataFrame:
+        names.update(pl.concat([games["white"], games["black"]]).drop_nulls().to_list())
+        return games.clear()
+
+    for _ in _batches(files, count, "Reading names", lambda message: None):
+        pass
+    spellings = match_player(players, names)
+    note("Matched " + ", ".join(f"{name!r} ({names[name]:,})" for name in spellings))
+    return spellings
 
 
 def ingest(
@@ -146,7 +170,8 @@ def ingest(
         raise ChessworthError("There are no files to read. Give a PGN file.")
     if out.exists() and not out.is_dir():
         raise ChessworthError(f"{out} is a file. Give a folder for the output.")
-    counts, seen, select = IngestCounts(), _Seen(), TagFilter(filters)
+    select = TagFilter(filters, _spellings(files, filters.players) if filters.players else ())
+    counts, seen = IngestCounts(), _Seen()
     rejected, unended = [_REJECTED.to_frame()], 0
     with ExitStack() as stack:
         games, positions = (stack.enter_context(_table(out / name)) for name in (GAMES, POSITIONS))

@@ -7,6 +7,7 @@ new game starts, there is no cut, and the strict reader decides.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from chessworth.games.archives import TruncatedError
@@ -79,7 +80,7 @@ def passages(stream: Iterator[str], block: int = BLOCK) -> Iterator[Passages]:
         cuts = (
             [*_cuts(text, len(text)), len(text)] if ended else _cuts(text, len(text) - MAX_COMMENT)
         )
-        texts = [text[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+        texts = [text[start:end] for start, end in pairwise(cuts)]
         lines = []
         for passage in texts:
             lines.append(line)

@@ -33,7 +33,7 @@ _LOOKS = {
     r"(?i)\A\s*<(?:!doctype|html|head|body|\?xml)": "a web page or XML; save the PGN itself",
     r"\Aversion https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
     r'\A\s*(?:\{\s*"|\[\s*[{"])': "JSON; export the games as PGN",
-    r"(?:\w{1,8}/){7}\w{1,8} [wb]\b": "a list of FEN or EPD positions; `chessworth evaluate --fens` reads those",
+    r"(?:\w{1,8}/){7}\w{1,8} [wb]\b": "a list of FENs, for `chessworth evaluate --fens`",
     r"\A(?:[^\n,;\t]*[,;\t]){2}.*\n(?:[^\n,;\t]*[,;\t]){2}": "a CSV table; export the games as PGN",
     r"": "text with no tags and no moves; export the games as PGN",
 }
@@ -104,10 +104,11 @@ def read_batches(
     path: Path,
     select: Callable[[pl.DataFrame], pl.DataFrame] = lambda games: games,
     advance: Callable[[int], None] = lambda size: None,
+    report: Callable[[str], None] = warn,
 ) -> Iterator[Batch]:
     """Every game of a file, accepted, rejected or filtered out.
 
-    A truncated archive gives its whole games and a warning. A file with no games at all is a
+    A truncated archive gives its whole games and a `report`. A file with no games at all is a
     ChessworthError that says what it seems to be.
     """
     found, cut, problems = False, False, []
@@ -132,9 +133,9 @@ def read_batches(
             raise TruncatedError(path.name)
         raise ChessworthError(problems[0] if problems else _no_games(path.name, ""))
     for problem in problems:
-        warn(f"skipped: {problem}")
+        report(f"skipped: {problem}")
     if cut:
-        warn(f"{path.name} is truncated. Its whole games are kept; get it again for the rest.")
+        report(f"{path.name} is truncated. Its whole games are kept; get it again for the rest.")
 
 
 def read_game(path: Path, number: int = 1) -> tuple[chess.Board, list[chess.Move]]:

@@ -15,6 +15,6 @@ def run(corpus: str) -> None:
     counts = ingest(files, DATA / "games" / corpus, settings, settings.keep_duplicates)
     if not counts.games:
         raise ChessworthError(
-            f"No game of {settings.games} is left ({counts}). Change ingest.{corpus} in params.yaml."
+            f"No game of {settings.games} is left ({counts}). Change ingest.{corpus}."
         )
     note(f"{corpus}: {counts}")
