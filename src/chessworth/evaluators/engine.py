@@ -3,6 +3,7 @@
 import functools
 import socket
 import threading
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from chessworth.compute.progress import progress, warn
 from chessworth.evaluators.locate import find_stockfish
 from chessworth.evaluators.protocol import Evaluation, lichess_score, mate_pawns
 from chessworth.evaluators.store import Label, open_store
-from chessworth.evaluators.uci import EngineFailure, borrow, close_engines
+from chessworth.evaluators.uci import Answer, EngineFailure, borrow, close_engines
 
 ATTEMPTS = 3
 """Fresh engines that may fail on one position before it is given up."""
@@ -43,37 +44,40 @@ class _Search:
         return 1 if self.nodes <= 50_000 else 16
 
 
+def _as_label(fen: str, answer: Answer) -> Label:
+    sign = 1 if " w " in fen else -1
+    centipawns, mate, move = answer
+    code = from_move(chess.Move.from_uci(move))
+    return Label(centipawns and sign * centipawns, mate and sign * mate, code)
+
+
 def _label_shard(search: _Search, expected: str, fens: list[str]) -> list[Label | None]:
+    """A label for each position, or None where fresh engines failed on it again and again."""
     path = search.path or find_stockfish()
-
-    def label(fen: str) -> Label | None:
-        for _ in range(ATTEMPTS):
-            if not threading.main_thread().is_alive():
-                raise KeyboardInterrupt  # the program is ending: start no engine
-            try:
-                with borrow(path, search.hash_mb) as engine:
-                    if engine.name != expected:
-                        raise ChessworthError(
-                            f"A worker on {socket.gethostname()} has {engine.name}, but this run "
-                            f"uses {expected}. Install the same engine there, or stop that worker."
-                        )
-                    centipawns, mate, move = engine.search(fen, search.nodes, search.timeout)
-            except EngineFailure as failure:
-                reason = str(failure)
-                continue
-            sign = 1 if " w " in fen else -1
-            code = from_move(chess.Move.from_uci(move))
-            return Label(centipawns and sign * centipawns, mate and sign * mate, code)
-        given_up.append(fen)
-        if len(given_up) >= MAX_GIVEN_UP:
-            raise ChessworthError(
-                f"{expected} keeps failing: it {reason} on {fen}, and on others. Check that it "
-                "runs and obeys `go nodes`."
-            )
-        return None
-
-    given_up: list[str] = []
-    return [label(fen) for fen in fens]
+    labels: list[Label | None] = []
+    failures: Counter[int] = Counter()
+    while len(labels) < len(fens):
+        if not threading.main_thread().is_alive():
+            raise KeyboardInterrupt  # the program is ending: start no engine
+        try:
+            with borrow(path, search.hash_mb) as engine:
+                if engine.name != expected:
+                    raise ChessworthError(
+                        f"A worker on {socket.gethostname()} has {engine.name}, but this run "
+                        f"uses {expected}. Install the same engine there, or stop that worker."
+                    )
+                for answer in engine.search(fens[len(labels) :], search.nodes, search.timeout):
+                    labels.append(_as_label(fens[len(labels)], answer))
+        except EngineFailure as failure:
+            failures[len(labels)] += 1
+            if failures[len(labels)] == ATTEMPTS:
+                labels.append(None)
+            if labels.count(None) == MAX_GIVEN_UP:
+                raise ChessworthError(
+                    f"{expected} keeps failing: it {failure} on {fens[len(labels) - 1]}, and on "
+                    "others. Check that it runs and obeys `go nodes`."
+                ) from None
+    return labels
 
 
 class Engine:

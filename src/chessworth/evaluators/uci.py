@@ -1,25 +1,26 @@
 """A thin client for one UCI engine process.
 
 python-chess's client parses every line and costs about as much as a 1,000-node search. This one
-sends one message a position and reads only the last score.
+reads only the last score.
 """
 
 import atexit
 import contextlib
-import os
 import re
 import select
 import subprocess
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from chessworth.compute.errors import ChessworthError
 
 START_TIMEOUT = 10.0
+MAX_QUEUED = 100
+"""Searches sent at once. Their commands fit in a pipe, so that writing never blocks."""
 
 _SCORE = re.compile(rb" score (cp|mate) ([+-]?\d+)")
 _BEST_MOVE = re.compile(rb"bestmove +([a-h][1-8][a-h][1-8][nbrq]?)\s")
@@ -55,17 +56,20 @@ class UciProcess:
         assert self._process.stdin
         assert self._process.stdout
         self._input, self._output = self._process.stdin, self._process.stdout
+        self._unread = b""
         self._poll = select.poll()
         self._poll.register(self._output, select.POLLIN)
         _running.add(self)
         try:
-            greeting = self._ask("uci\n", b"uciok", START_TIMEOUT).decode(errors="replace")
+            self._send("uci\n")
+            greeting = self._read(b"uciok", START_TIMEOUT).decode(errors="replace")
             options = "".join(
                 f"setoption name {name} value {value}\n"
                 for name, value in (("Threads", 1), ("Hash", hash_mb), ("OwnBook", "false"))
                 if f"option name {name} " in greeting
             )
-            self._ask(options + "isready\n", b"readyok", START_TIMEOUT)
+            self._send(options + "isready\n")
+            self._read(b"readyok", START_TIMEOUT)
         except EngineFailure as error:
             raise ChessworthError(f"{path} is not a working UCI engine: it {error}.") from None
         name = re.search(r"^id name (.+)$", greeting, re.MULTILINE)
@@ -75,34 +79,53 @@ class UciProcess:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def _ask(self, message: str, last_word: bytes, timeout: float) -> bytes:
-        """Send `message`, and read until the line that holds `last_word` is complete."""
-        deadline, reply = time.monotonic() + timeout, b""
+    def _fail(self, reason: str) -> EngineFailure:
+        self.close()
+        return EngineFailure(reason)
+
+    def _send(self, message: str) -> None:
         try:
             self._input.write(message.encode())
-            while not (reply.endswith(b"\n") and last_word in reply):
-                left = deadline - time.monotonic()
-                if left <= 0 or not self._poll.poll(left * 1000):
-                    raise EngineFailure(f"gave no answer in {timeout:g} s")
-                if not (chunk := os.read(self._output.fileno(), 65536)):
-                    raise EngineFailure("ended")
-                reply += chunk
-        except (EngineFailure, OSError, ValueError) as error:
-            self.close()
-            raise EngineFailure(error if isinstance(error, EngineFailure) else "ended") from None
+        except (OSError, ValueError):
+            raise self._fail("ended") from None
+
+    def _read(self, last_word: bytes, timeout: float, pause: float = 0) -> bytes:
+        """The output up to the end of the next line that holds `last_word`."""
+        deadline = time.monotonic() + timeout
+        while (at := self._unread.find(last_word)) < 0 or (end := self._unread.find(b"\n", at)) < 0:
+            time.sleep(pause)
+            left = deadline - time.monotonic()
+            if left <= 0 or not self._poll.poll(left * 1000):
+                raise self._fail(f"gave no answer in {timeout:g} s")
+            try:
+                chunk = self._output.read(65536)
+            except (OSError, ValueError):  # `close_engines` was called meanwhile
+                chunk = b""
+            if not chunk:
+                raise self._fail("ended")
+            self._unread += chunk
+        reply, self._unread = self._unread[: end + 1], self._unread[end + 1 :]
         return reply
 
-    def search(self, fen: str, nodes: int, timeout: float) -> Answer:
-        """Search a position that has a legal move, from a cleared state."""
-        message = f"ucinewgame\nposition fen {fen}\ngo nodes {nodes}\n"
-        reply = self._ask(message, b"bestmove", timeout)
-        score = _SCORE.match(reply, max(reply.rfind(b" score "), 0))
-        move = _BEST_MOVE.match(reply, reply.rfind(b"bestmove"))
-        if not score or not move:
-            self.close()
-            raise EngineFailure("gave no score or no move")
-        value, uci = int(score[2]), move[1].decode()
-        return Answer(value, None, uci) if score[1] == b"cp" else Answer(None, value, uci)
+    def search(self, fens: Sequence[str], nodes: int, timeout: float) -> Iterator[Answer]:
+        """Search positions that have a legal move, each from a cleared state.
+
+        Read all the answers. `timeout` is for one position; a failure is that of the next one due.
+        """
+        # UCI does not allow commands during a search, but Stockfish queues these behind it. So it
+        # never waits for us, and we can read its output in lumps and not wake for every line.
+        size = MAX_QUEUED if self.name.startswith("Stockfish") else 1
+        for start in range(0, len(fens), size):
+            batch = fens[start : start + size]
+            self._send("".join(f"ucinewgame\nposition fen {f}\ngo nodes {nodes}\n" for f in batch))
+            for waiting in range(len(batch), 0, -1):
+                reply = self._read(b"bestmove", timeout, pause=min(waiting - 1, 20) * 0.001)
+                score = _SCORE.match(reply, max(reply.rfind(b" score "), 0))
+                move = _BEST_MOVE.match(reply, reply.rfind(b"bestmove"))
+                if not score or not move:
+                    raise self._fail("gave no score or no move")
+                value, uci = int(score[2]), move[1].decode()
+                yield Answer(value, None, uci) if score[1] == b"cp" else Answer(None, value, uci)
 
     def close(self) -> None:
         self._process.kill()

@@ -5,6 +5,7 @@ from pathlib import Path
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
 from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.locate import find_stockfish
 from chessworth.pipeline.params import section
 from chessworth.pipeline.project import label_store
 
@@ -22,4 +23,9 @@ def project_engine(nodes: int) -> Engine:
             f"params.yaml: engine.path is {path}, which does not exist. Run `chessworth setup` to "
             "find Stockfish, or write its path there."
         )
-    return Engine(path, nodes=nodes, store=label_store())
+    try:
+        usual = path.samefile(find_stockfish())
+    except ChessworthError:
+        usual = False
+    # Given no path, each Dask worker finds its own Stockfish, wherever it is installed there.
+    return Engine(None if usual else path, nodes=nodes, store=label_store())

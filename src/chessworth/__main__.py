@@ -1,0 +1,3 @@
+from chessworth.cli.main import main
+
+main()
