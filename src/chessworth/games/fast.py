@@ -10,8 +10,9 @@ import pyarrow as pa
 from rust_pgn_reader_python_binding import parse_games
 
 from chessworth.compute.executors import core_count
+from chessworth.games.drafts import EVAL
 from chessworth.games.limits import MAX_COMMENT, MAX_PLIES
-from chessworth.games.strict import DECIDED, EVAL
+from chessworth.games.strict import DECIDED
 
 TAGS = {
     "white": "White",
@@ -25,7 +26,7 @@ TAGS = {
 }
 """The tags that are read, by column."""
 
-_HEAD = r'^(?:\[[A-Za-z0-9_]+ "[^"\\\n]*"\] *\n)*'
+_HEAD = r'^(?:\[[A-Za-z0-9_]+ "[^"\n]*"\] *\n)*'
 _COMMENT = r"\{[^{}]*\}"
 _SAN = r"(?:[NBRQK][a-h]?[1-8]?x?[a-h][1-8]|(?:[a-h]x)?[a-h][1-8](?:=[NBRQ])?|O-O(?:-O)?)[+#]?"
 _MAIN_LINE = rf"^(?: |[1-9][0-9]*\.+|{_SAN}[!?]{{0,2}} |\$[0-9]{{1,3}} )*(?:1-0|0-1|1/2-1/2|\*) *$"
@@ -35,7 +36,9 @@ _SPECIAL = r"(?i)\[(?:fen|setup|rules) "
 def _tag(name: str) -> pl.Expr:
     # Of a repeated tag the last counts, as in the strict reader.
     found = pl.col("head").str.extract_all(rf'(?i-u:\[{name}) "[^"]*').list.last()
-    return found.str.slice(len(name) + 3).str.strip_chars()
+    return (
+        found.str.slice(len(name) + 3).str.replace_all("\\\\", "\\", literal=True).str.strip_chars()
+    )
 
 
 def plain_games(texts: list[str]) -> pl.DataFrame:

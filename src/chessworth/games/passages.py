@@ -25,6 +25,7 @@ _CUT = re.compile(
     r'\n(?=[\[1 \t])(?:(?<!\]\n)(?=[ \t]*\[\w+\s*")'
     r"|(?:(?<=[012*]\n)|(?<=[012*]\n\n))(?=1\. ?[a-hN][1-8a-h]))"
 )
+_TAGS_ONLY = re.compile(r"(?=\s*\[)(?:\s*(?:\[[^\]\n]*(?:.*\])?|[%;].*|\{[^{}]*\}))*+\s*")
 _BRACE = re.compile(r"[{}]")
 _RESULTS = ("1-0", "0-1", "1/2", "*")
 
@@ -41,21 +42,25 @@ class Passages:
 def _cuts(text: str, stop: int) -> list[int]:
     """Offsets up to `stop` at which a passage starts."""
     cuts = [0]
-    resume = 0
+    resume = 0  # no cut falls before this, and the text before it needs no second look
     for match in _CUT.finditer(text):
         end = match.end()
         if end > stop:
             break
-        if end <= resume or text[max(end - 200, 0) : end].rstrip().endswith('"]'):
+        if end <= resume:
             continue
-        opened = text.rfind("{", cuts[-1], end)
+        finished = text.endswith(_RESULTS, 0, end - 2)  # the usual case, told cheaply
+        if not finished and _TAGS_ONLY.fullmatch(text, resume, end):
+            resume = end
+            continue
+        opened = text.rfind("{", resume, end)
         if opened >= 0 and text.find("}", opened, end) < 0:
             # A comment may quote tags. One that was never closed must not swallow later games.
             brace = _BRACE.search(text, end, opened + MAX_COMMENT)
             if brace and brace.group() == "}":
                 resume = brace.end()
                 continue
-        cuts.append(end)
+        cuts.append(resume := end)
     return cuts
 
 

@@ -37,6 +37,7 @@ _SOUNDS = (
     (r"(?<=d)er$", "r"),
     (r"([a-z])\1+", r"\1"),
 )
+_MAX_WORDS = 10
 _SHOWN = 12
 
 
@@ -78,8 +79,9 @@ def _readings(spelling: str) -> list[_Reading]:
         surname, _, given = text.partition(",")
         splits = [(_words(surname), _words(given))]
     else:
-        parts = [_words(part) for part in re.split(r"[\s.]+", text) if _words(part)]
-        cuts = [(sum(parts[:cut], []), sum(parts[cut:], [])) for cut in range(1, len(parts))]
+        parts = [part for part in re.split(r"[\s.]+", text) if _words(part)][:_MAX_WORDS]
+        halves = ((" ".join(parts[:cut]), " ".join(parts[cut:])) for cut in range(1, len(parts)))
+        cuts = [(_words(before), _words(after)) for before, after in halves]
         splits = [*cuts, *((after, before) for before, after in cuts)] or [(_words(text), [])]
     return [
         _Reading(_sound("".join(surname)), tuple(given), bool(juniors))

@@ -12,9 +12,10 @@ from chessworth.board.notation import from_move, to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
 from chessworth.games.archives import TruncatedError, members
+from chessworth.games.drafts import Rejection
 from chessworth.games.fast import TAGS, plain_games, replayed
 from chessworth.games.passages import Passages, passages
-from chessworth.games.strict import Game, Rejection, read_passage
+from chessworth.games.strict import Game, read_passage
 from chessworth.games.text import NotTextError, decode
 
 _SCHEMA = pl.Schema(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import chess
 
 LANGUAGES = {
+    "English": "NBRQKP",  # P is a pawn here, but a knight in Dutch
     "German": "SLTDK",  # also Danish, Norwegian and Swedish
     "French": "CFTDR",
     "Spanish": "CATDR",  # also Italian
@@ -15,7 +16,7 @@ LANGUAGES = {
     "Czech": "JSVDK",
     "Hungarian": "HFBVK",
 }
-"""The letters for knight, bishop, rook, queen and king."""
+"""The letters for knight, bishop, rook, queen and king, and perhaps pawn."""
 
 _ENGLISH = dict(zip("PNBRQK", chess.PIECE_TYPES, strict=True))
 _EITHER_CASE = _ENGLISH | {letter.lower(): kind for letter, kind in _ENGLISH.items()}
@@ -23,7 +24,7 @@ _FIGURINES = str.maketrans("♘♗♖♕♔♞♝♜♛♚×", "NBRQKNBRQKx", "�
 
 _SUFFIX = r"(?:e\.?p\.?)?[+#†‡]{0,2}(?:e\.?p\.?)?[!?‼⁇⁈⁉]{0,3}(?:N|[-+=/±∓⩲⩱∞]{1,3})?"
 _MOVE = re.compile(
-    r"(?P<piece>[A-Znrqkp])?(?P<file>[a-h])?(?P<rank>[1-8])?(?P<link>[-x:])?"
+    r"(?P<piece>[A-Znrqk])?(?P<file>[a-h])?(?P<rank>[1-8])?(?P<link>[-x:])?"
     rf"(?P<to>[a-h][1-8]):?(?:[=/]?(?P<promotion>[A-Znbrq]))?{_SUFFIX}"
 )
 _CASTLING = re.compile(rf"[O0oО]-?[O0oО](?P<long>-?[O0oО])?{_SUFFIX}")
@@ -122,9 +123,9 @@ def read_moves(start: chess.Board, written: Sequence[str]) -> list[chess.Move]:
                 first_use.setdefault(letter, ply)
 
     used = set(first_use)
-    if used <= set(_ENGLISH):
+    if used <= set("NBRQK"):
         return _play(start, words, _ENGLISH)
-    if used <= set(_EITHER_CASE):
+    if used <= set("NBRQKnrqk"):
         # With no capital B anywhere, `bxc3` may be the bishop's move as well as the pawn's.
         capital = any(word.startswith("B") for word in words)
         return _play(start, words, _EITHER_CASE, small_bishops=not capital)
@@ -133,11 +134,11 @@ def read_moves(start: chess.Board, written: Sequence[str]) -> list[chess.Move]:
     for alphabet in LANGUAGES.values():
         if used <= set(alphabet):
             try:
-                letters = dict(zip(alphabet, chess.PIECE_TYPES[1:], strict=True))
+                letters = dict(zip(alphabet, [*chess.PIECE_TYPES[1:], chess.PAWN], strict=False))
                 readings.append(_play(start, words, letters))
             except MoveError as error:
                 errors.append(error)
-    foreign = min(ply for letter, ply in first_use.items() if letter.upper() not in _ENGLISH)
+    foreign = min(ply for letter, ply in first_use.items() if letter not in "NBRQKnrqk")
     if any(reading != readings[0] for reading in readings):
         raise MoveError(foreign, "has a piece letter that fits more than one language")
     if readings:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import requests
+import urllib3
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import progress, warn
@@ -59,7 +60,7 @@ def _retried(url: str, attempt: Callable[[], Value], gained: Callable[[], int] =
             raise ChessworthError(
                 f"{url} is not a web address. A mirror starts with http:// or https://."
             ) from None
-        except requests.RequestException:
+        except (requests.RequestException, urllib3.exceptions.HTTPError):
             cause, asked = "the connection failed or was cut", 0.0
         except _RetryError as error:
             cause, asked = str(error), error.pause
@@ -124,7 +125,8 @@ def _extend(url: str, part: Path, quiet: bool) -> None:
             meter = progress(f"{part.stem} (MB)", (offset + rest) // _MEGABYTE if rest else None)
         with meter as advance, part.open("ab" if offset else "wb") as file:
             advance(offset // _MEGABYTE)
-            for chunk in response.iter_content(1 << 16):
+            # Not iter_content, which drops the bytes of a chunk that is cut.
+            while chunk := response.raw.read1(_MEGABYTE):
                 file.write(chunk)
                 advance((offset + len(chunk)) // _MEGABYTE - offset // _MEGABYTE)
                 offset += len(chunk)
