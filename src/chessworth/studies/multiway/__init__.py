@@ -1,0 +1,1 @@
+"""Multiway graphs: every position within a few plies, merged by symmetry."""

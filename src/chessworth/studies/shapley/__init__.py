@@ -1,0 +1,1 @@
+"""What each piece contributes to an evaluation: Shapley values, with error bars."""
