@@ -1,6 +1,6 @@
 """The params section `squares`."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -11,24 +11,32 @@ from chessworth.learning.settings import Training
 class PaperTraining(Training):
     """The paper's net. Each hidden layer is half as wide as the one before."""
 
-    learning_rate: float = Field(default=0.01, gt=0)
+    learning_rate: float = Field(default=0.03, gt=0)
     """Adam's step size."""
     batch_size: int = Field(default=16_384, ge=1)
     """Rows in an optimiser step. A row is one piece, so a position gives about twenty."""
     max_epochs: int = Field(default=10, ge=1)
     """The most passes over the training rows."""
+    patience: int = Field(default=10, ge=1)
+    """Epochs without a better validation MSE before training stops."""
+    schedule: Literal["constant", "cosine"] = "cosine"
+    """Keep the learning rate, or raise it during the first epoch and lower it to 0 by the last."""
 
 
 class AdjustedTraining(Training):
     """The adjusted model. It has no hidden layer, so `width` and `depth` do not apply."""
 
-    learning_rate: float = Field(default=0.005, gt=0)
+    learning_rate: float = Field(default=0.05, gt=0)
     """Adam's step size."""
     batch_size: int = Field(default=2048, ge=1)
     """Positions in an optimiser step."""
-    max_epochs: int = Field(default=15, ge=1)
+    max_epochs: int = Field(default=20, ge=1)
     """The most passes over the training rows."""
-    shrinkage: float = Field(default=200.0, gt=0)
+    patience: int = Field(default=10, ge=1)
+    """Epochs without a better validation MSE before training stops."""
+    schedule: Literal["constant", "cosine"] = "cosine"
+    """Keep the learning rate, or raise it during the first epoch and lower it to 0 by the last."""
+    shrinkage: float = Field(default=100.0, gt=0)
     """A square seen in this many positions is pulled about halfway to its piece's mean."""
 
 

@@ -1,0 +1,68 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from chessworth.board.position import from_frame
+from chessworth.learning.settings import Hardware
+from chessworth.learning.training import predict
+from chessworth.studies.models import load_evaluator
+from chessworth.studies.squares.objective import validation_mse
+from chessworth.studies.squares.sample import Sample
+from chessworth.studies.squares.scores import mean_table
+from chessworth.studies.squares.settings import Squares
+from chessworth.studies.squares.training import score_nets, train, training_rows
+
+SETTINGS = Squares.checked(
+    {"paper": {"batch_size": 4096, "max_epochs": 12}, "adjusted": {"batch_size": 512}}
+)
+
+
+@pytest.fixture(scope="module")
+def sample(games, truth, label):
+    return label(games, truth, 0)
+
+
+@pytest.fixture(scope="module")
+def nets(sample):
+    # Validating on the training rows keeps early stopping from holding a net back.
+    return [train(method, sample, sample, SETTINGS, Hardware()) for method in ("paper", "adjusted")]
+
+
+def test_the_papers_net_has_its_shape_and_approaches_each_states_mean(sample, nets):
+    weights = nets[0].saved().weights
+    shapes = [array.shape for name, array in weights.items() if name.endswith("weight")]
+    assert shapes == [(64, 72), (32, 64), (1, 32)]
+    means, counts = mean_table(sample)
+    left = np.average((weights["table"][0] - means) ** 2, weights=counts)
+    assert left < 0.15 * np.cov(means, aweights=counts)
+
+
+def test_the_adjusted_net_reaches_the_ridge_optimum(sample, nets):
+    scores = score_nets(nets, sample, sample, SETTINGS)
+    assert scores["adjusted"]["gap"] < 0.05
+    assert scores["adjusted"]["mse"] < 0.8 * scores["material"]["mse"]
+
+
+def test_saved_models_evaluate_as_their_nets_predict(frame, nets, tmp_path):
+    rows = frame.gather_every(40)
+    few, positions = Sample.of(rows), from_frame(rows)
+    for trained in nets:
+        trained.saved().save(tmp_path / trained.method)
+    adjusted = load_evaluator(tmp_path / "adjusted").evaluate(positions).pawns
+    expected = predict(nets[1].net, training_rows(few, "adjusted").inputs)
+    assert adjusted[few.quiet] == pytest.approx(expected, abs=1e-4)
+
+    first = few.where(np.arange(len(few)) == 0)
+    (states,) = training_rows(first, "paper").inputs
+    guesses = predict(nets[0].net, [states]) * np.where(states < 384, 1, -1)
+    paper = load_evaluator(tmp_path / "paper").evaluate(positions[:1]).pawns
+    assert paper[0] == pytest.approx(guesses.mean(), abs=1e-5)
+
+
+def test_a_sweep_hears_of_every_epoch(frame, sample):
+    split = pl.when(pl.col("game") < 50).then(pl.lit("validation")).otherwise(pl.lit("train"))
+    rows, heard = frame.with_columns(pawns=sample.pawns, split=split).head(4000), []
+    settings = Squares.checked({"adjusted": {"max_epochs": 3}})
+    best = validation_mse(rows, "adjusted", settings, Hardware(), lambda _, mse: heard.append(mse))
+    assert len(heard) == 3
+    assert best == pytest.approx(min(heard))
