@@ -42,6 +42,11 @@ class Calibration:
         return " + ".join(self.weights)
 
     @property
+    def counts_quiet_moves(self) -> bool:
+        """Whether a move that cannot capture adds anything."""
+        return any("moves" in term and weight > 0 for term, weight in self.weights.items())
+
+    @property
     def error(self) -> float:
         """The mean absolute leave-one-out error, in pawns."""
         return float(np.mean(np.abs(list(self.errors.values()))))
@@ -79,7 +84,7 @@ def _by_piece(measured: pl.DataFrame) -> dict[str, pl.DataFrame]:
 
 
 def calibrate(measured: pl.DataFrame) -> list[Calibration]:
-    """Every candidate, fitted to the orthodox rows of `measure`; least leave-one-out error first."""
+    """Every candidate, fitted to the orthodox rows of `measure`, from the least `error` up."""
     pieces = _by_piece(measured)
     return sorted((_fit(pieces, terms) for terms in CANDIDATES), key=lambda fit: fit.error)
 

@@ -6,41 +6,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from chessworth.board.position import (
-    COLUMNS,
-    KINGS,
-    PAWNS,
-    WHITE,
-    from_frame,
-    occupied,
-    piece_count,
-)
-from chessworth.compute.errors import ChessworthError
-from chessworth.compute.progress import progress, warn
+from chessworth.board.position import WHITE, from_frame, occupied, piece_count
+from chessworth.compute.progress import progress
 from chessworth.studies.fairy.pieces import Piece
 from chessworth.studies.fairy.published import Boards
 from chessworth.studies.fairy.reach import for_colour, reach
-from chessworth.studies.fairy.settings import Fairy
 
 MEASURES = ("total", "moves", "control", "two_moves")
-
-
-def middlegames(frame: pl.DataFrame, settings: Fairy) -> pl.DataFrame:
-    """A seeded sample of distinct middlegame positions, with their `group`, in game order."""
-    positions = from_frame(frame)
-    officers = piece_count(positions) - np.bitwise_count(positions[:, PAWNS] | positions[:, KINGS])
-    found = frame.filter(
-        pl.Series(officers >= settings.min_officers), pl.col("ply") >= settings.first_ply
-    ).unique(COLUMNS, keep="first", maintain_order=True)
-    if found["group"].n_unique() < 2:
-        raise ChessworthError(
-            "Fewer than two games reach a middlegame. Add games, or lower fairy.first_ply or "
-            "fairy.min_officers."
-        )
-    if found.height < settings.positions:
-        warn(f"the games hold {found.height:,} middlegame positions, not {settings.positions:,}")
-    chosen = np.random.default_rng(settings.seed).permutation(found.height)[: settings.positions]
-    return found[np.sort(chosen)].select("group", *COLUMNS)
 
 
 def _mobility(placed: Piece, boards: Boards) -> dict[str, NDArray[np.float64]]:

@@ -1,0 +1,1 @@
+"""Influence and engagement diagrams (Jerz, 2008), and an evaluation function built on them."""
