@@ -11,19 +11,19 @@ from chessworth.compute.settings import Settings
 class Training(Settings):
     """The params of one net. A sweep may search any of them."""
 
-    learning_rate: float = Field(0.001, gt=0)
+    learning_rate: float = Field(default=0.001, gt=0)
     """Adam's step size."""
-    weight_decay: float = Field(0.0, ge=0)
+    weight_decay: float = Field(default=0.0, ge=0)
     """Decoupled weight decay, as in AdamW."""
-    batch_size: int = Field(512, ge=1)
+    batch_size: int = Field(default=512, ge=1)
     """Rows in an optimiser step."""
-    width: int = Field(64, ge=2)
+    width: int = Field(default=64, ge=2)
     """Units in the first hidden layer."""
-    depth: int = Field(2, ge=1)
+    depth: int = Field(default=2, ge=1)
     """Hidden layers."""
-    max_epochs: int = Field(30, ge=1)
+    max_epochs: int = Field(default=30, ge=1)
     """The most passes over the training rows."""
-    patience: int = Field(3, ge=1)
+    patience: int = Field(default=3, ge=1)
     """Epochs without a better validation MSE before training stops."""
     schedule: Literal["constant", "cosine"] = "constant"
     """Keep the learning rate, or raise it during the first epoch and lower it to 0 by the last."""
@@ -41,7 +41,7 @@ class Hardware(Settings):
 
     accelerator: Literal["cpu", "gpu", "cuda", "mps", "auto"] = "cpu"
     """The kind of device."""
-    devices: int = Field(1, ge=1)
+    devices: int = Field(default=1, ge=1)
     """How many of them."""
     precision: Literal["32-true", "64-true", "bf16-mixed", "16-mixed"] = "32-true"
     """Lightning's name for the floating-point precision."""

@@ -17,16 +17,17 @@ from typing import Any, TypeAlias
 import numpy as np
 import pytorch_lightning as pl
 import torch
+from lightning_fabric.utilities.exceptions import MisconfigurationException
 from numpy.typing import NDArray
-from pytorch_lightning.strategies import DDPStrategy
-from pytorch_lightning.utilities.exceptions import MisconfigurationException
+from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy
 from torch import Tensor, nn
 
 from chessworth.compute.errors import ChessworthError
+from chessworth.learning.adam import BareAdamW
 from chessworth.learning.inference import one_thread, predict
 from chessworth.learning.settings import Hardware, Training
 
-__all__ = ["Fit", "OnEpoch", "Rows", "fit", "fit_members", "predict"]
+__all__ = ["Fit", "OnEpoch", "Rows", "fit", "fit_members", "predict", "quiet_lightning"]
 
 OnEpoch: TypeAlias = Callable[[int, float], object]
 """Called with the epoch, counted from 0, and its validation MSE. It may raise to stop training."""
@@ -71,7 +72,6 @@ class _Members(pl.LightningModule):
         validation: Sequence[Rows],
         training: Training,
         seed: int,
-        block_batches: int,
         on_epoch: OnEpoch | None,
     ) -> None:
         super().__init__()
@@ -79,7 +79,7 @@ class _Members(pl.LightningModule):
         self.nets = nn.ModuleList(nets)
         self.train_rows, self.validation_rows = train, validation
         self.settings, self.seed, self.on_epoch = training, seed, on_epoch
-        self.block_batches = block_batches
+        self.bare: list[BareAdamW] = []
         self.register_buffer("history", torch.full((training.max_epochs, 2), math.nan))
         self.register_buffer("best", torch.full((len(nets),), math.inf))
         self.best_weights: list[dict[str, Tensor]] = [{} for _ in nets]
@@ -99,7 +99,8 @@ class _Members(pl.LightningModule):
     def blocks(self) -> Iterator[tuple[int, float, list[Tensor]]]:
         """One epoch of (member, share of its rows already seen, inputs and targets)."""
         devices = self.trainer.world_size
-        size = self.batch_size() * self.block_batches
+        # Autocast would keep its copies of the first weights until the Lightning step ends.
+        size = self.batch_size() * (1 if self.mixed() else BLOCK_BATCHES)
         for member in self.active():
             rows = self.train_rows[member]
             order = np.random.default_rng([self.seed, self.current_epoch]).permutation(len(rows))
@@ -115,6 +116,14 @@ class _Members(pl.LightningModule):
         """This device's part of a batch."""
         return math.ceil(self.settings.batch_size / self.trainer.world_size)
 
+    def mixed(self) -> bool:
+        return str(self.trainer.precision).endswith("mixed")
+
+    def on_train_start(self) -> None:
+        # Lightning has work to do in a step only if it shares gradients or scales the loss.
+        if isinstance(self.trainer.strategy, SingleDeviceStrategy) and not self.mixed():
+            self.bare = [BareAdamW(optimiser) for optimiser in self.trainer.optimizers]
+
     def on_train_epoch_start(self) -> None:
         self.train_mse[self.active()] = 0
 
@@ -128,9 +137,12 @@ class _Members(pl.LightningModule):
         for *batch, wanted in zip(*columns, strict=True):
             optimiser.param_groups[0]["lr"] = self.settings.rate_at(self.current_epoch + seen)
             loss = nn.functional.mse_loss(net(*batch).to(self.dtype), wanted)
-            self.manual_backward(loss)
-            optimiser.step()
-            optimiser.zero_grad()
+            if self.bare:
+                self.bare[member].descend(loss)
+            else:
+                self.manual_backward(loss)
+                optimiser.step()
+                optimiser.zero_grad()
             errors.append(loss.detach() * len(wanted))
             seen += share * len(wanted)
         self.train_mse[member] += share * torch.stack(errors).sum().item()
@@ -172,7 +184,7 @@ def _pooled(errors: Any, rows: Sequence[Rows]) -> float:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
+def quiet_lightning() -> Iterator[None]:
     loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
     levels = [logger.level for logger in loggers]
     for logger in loggers:
@@ -184,6 +196,16 @@ def _quiet() -> Iterator[None]:
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
+
+
+@contextmanager
+def _no_subnormals() -> Iterator[None]:
+    """Adam's averages for rare inputs decay into subnormal numbers, which many CPUs do slowly."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 def _trainer(training: Training, hardware: Hardware, members: int) -> pl.Trainer:
@@ -230,14 +252,12 @@ def fit_members(
     """
     if not all(len(rows) for rows in (*train, *validation)):
         raise ChessworthError("Training needs both training and validation rows. Add more games.")
-    # Autocast keeps its copies of the weights until a Lightning step ends.
-    block_batches = 1 if hardware.precision.endswith("mixed") else BLOCK_BATCHES
-    with _quiet(), one_thread(), torch.random.fork_rng(devices=[]):
+    with quiet_lightning(), one_thread(), _no_subnormals(), torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         trainer = _trainer(training, hardware, len(nets))
         apart = isinstance(trainer.strategy, DDPStrategy)
         live = None if apart else on_epoch
-        members = _Members(nets, train, validation, training, seed, block_batches, live)
+        members = _Members(nets, train, validation, training, seed, live)
         try:
             trainer.fit(members, _Epochs(members))
         except SystemExit:

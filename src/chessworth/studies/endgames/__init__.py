@@ -1,0 +1,1 @@
+"""Nets that score endgames, and whether routing positions among several of them helps."""
