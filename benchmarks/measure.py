@@ -1,5 +1,7 @@
 """What the benchmarks share: a result, and a stopwatch."""
 
+import importlib
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -26,6 +28,14 @@ class Result:
     @property
     def ratio(self) -> float:
         return self.ours / self.baseline
+
+    @property
+    def met(self) -> bool:
+        return (self.at_least or 0) <= self.ratio <= (self.at_most or math.inf)
+
+
+def run_module(name: str) -> dict[str, Result]:
+    return importlib.import_module(f"benchmarks.{name}").run()
 
 
 def rate(work: Callable[[], float], repeats: int = 3) -> float:

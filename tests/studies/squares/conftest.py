@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,6 @@ def truth():
 @pytest.fixture(scope="session")
 def label():
     """Label a sample from a table. The noise drifts through each game, as real errors do."""
-    from dataclasses import replace
 
     def labelled(sample, table, seed, noise=1.0):
         rng = np.random.default_rng(seed)

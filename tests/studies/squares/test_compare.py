@@ -40,7 +40,7 @@ def test_the_papers_values_are_each_states_mean_for_its_owner(
     frame, games, truth, label, reference
 ):
     labels = label(games.where(games.group >= 250), truth, 1).pawns
-    rows = frame.filter(pl.col("game") >= 250).with_columns(pawns=labels)
+    rows = frame.filter(games.group >= 250).with_columns(pawns=labels)
     there = rows.filter((pl.col("knights") & ~pl.col("white_pieces") & chess.BB_F4) != 0)
     table = reference.survey.table("paper")
     found = table.filter(colour="black", piece="knight", square="f4").row(0, named=True)
@@ -69,10 +69,11 @@ def test_strength_that_grows_through_the_game_is_not_style(player, reference):
     assert marked(strong, reference).is_empty()
 
 
+@pytest.mark.slow
 def test_a_planted_square_is_found_for_the_player_alone(player, reference):
-    bonus = 1.5 * (np.arange(384) == 64 + chess.D5)
+    bonus = 1.5 * (np.arange(384) == 64 + chess.E4)
     found = marked(with_bonus(player, bonus), reference).filter(method="adjusted", colour="white")
-    assert set(found.select("piece", "square").iter_rows()) == {("knight", "d5")}
+    assert set(found.select("piece", "square").iter_rows()) == {("knight", "e4")}
     assert found["difference"].to_numpy() == pytest.approx(1.5, abs=0.5)
 
 

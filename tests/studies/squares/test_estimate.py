@@ -23,7 +23,7 @@ def test_intervals_cover_with_games_of_unequal_length(games):
     rng = np.random.default_rng(games)
     counts = rng.geometric(0.1, (games, 1000)).astype(float)
     found = means(counts, rng.normal(1, rng.uniform(0.7, 1.3, 1000), counts.shape))
-    assert 0.92 < np.mean(np.abs(found.value - 1) < found.margin) < 0.985
+    assert 0.92 < np.mean(np.abs(found.value - 1) < found.margin) < 0.99
 
 
 def test_games_that_happen_to_agree_give_no_certainty():

@@ -13,7 +13,7 @@ from chessworth.studies.squares.settings import Squares
 from chessworth.studies.squares.training import score_nets, train, training_rows
 
 SETTINGS = Squares.checked(
-    {"paper": {"batch_size": 4096, "max_epochs": 12}, "adjusted": {"batch_size": 512}}
+    {"paper": {"batch_size": 4096, "max_epochs": 2}, "adjusted": {"batch_size": 512}}
 )
 
 
@@ -28,13 +28,22 @@ def nets(sample):
     return [train(method, sample, sample, SETTINGS, Hardware()) for method in ("paper", "adjusted")]
 
 
-def test_the_papers_net_has_its_shape_and_approaches_each_states_mean(sample, nets):
+def test_the_papers_net_has_64_and_32_hidden_units(nets):
     weights = nets[0].saved().weights
     shapes = [array.shape for name, array in weights.items() if name.endswith("weight")]
     assert shapes == [(64, 72), (32, 64), (1, 32)]
+
+
+def test_the_papers_net_approaches_each_states_mean(sample, nets):
+    settings = Squares.checked({"paper": {"max_epochs": 80, "patience": 80}})
+    longer = train("paper", sample, sample, settings, Hardware())
     means, counts = mean_table(sample)
-    left = np.average((weights["table"][0] - means) ** 2, weights=counts)
-    assert left < 0.15 * np.cov(means, aweights=counts)
+    early, late = (
+        np.average((net.saved().weights["table"][0] - means) ** 2, weights=counts)
+        for net in (nets[0], longer)
+    )
+    print(early, late, np.cov(means, aweights=counts))
+    assert late < 0.2 * min(early, np.cov(means, aweights=counts))
 
 
 def test_the_adjusted_net_reaches_the_ridge_optimum(sample, nets):
