@@ -12,7 +12,8 @@ from chessworth.board.notation import from_boards
 from chessworth.board.walks import walk_scores
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
-from tests.evaluators.test_interruptions import stored, wait_for
+from tests.evaluators.test_interruptions import stored
+from tests.waiting import wait_for
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 
 import psutil
@@ -16,6 +15,7 @@ from chessworth.board.notation import from_fens
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.store import Label, open_store
+from tests.waiting import wait_for
 
 
 @pytest.fixture
@@ -45,13 +45,6 @@ def start(stockfish, fens, tmp_path):
     yield launch
     for process in started:
         process.kill()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def stored(path):

@@ -11,9 +11,11 @@ import numpy as np
 import pytest
 import zstandard
 
-from chessworth.board.notation import from_boards
+from chessworth.board.notation import from_boards, from_move
 from chessworth.board.position import from_frame
+from chessworth.games.fast import plain_games, replayed
 from chessworth.games.passages import passages
+from chessworth.games.strict import Game, read_passage
 
 STARTS = [
     "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1",
@@ -113,3 +115,21 @@ def test_passages_do_not_depend_on_where_blocks_end():
     assert many > 10 > one
     assert small == large
     assert "".join(passage for _, passage in small) == text
+
+
+def test_the_fast_reader_accepts_only_what_the_strict_one_reads_alike():
+    rng = random.Random(1)
+    games = [random_game(rng, plain=True)[0][:150].rpartition(" ")[0] + " *\n" for _ in range(15)]
+    texts = []
+    for text in games * 40:
+        at = rng.randrange(len(text))
+        slip = rng.choice([*'{}()[]"\\;%$.x=+-*01289abhNKO \n', "", "\n\n", "♘", "\xa0", "1-0"])
+        texts.append(text[:at] + slip + text[at + rng.randint(0, 2) :])
+    fast = replayed(plain_games(texts))
+    assert 50 < fast.height < 400
+    for row in fast.iter_rows(named=True):
+        (game,) = read_passage(texts[row["passage"]])
+        assert isinstance(game, Game), texts[row["passage"]]
+        assert (row["moves"], row["result"]) == (list(map(from_move, game.moves)), game.result)
+        assert (row["white"], row["event"]) == (game.tags.get("white"), game.tags.get("event"))
+        assert dict(zip(row["eval_plies"] or [], row["evals"] or [], strict=True)) == game.evals

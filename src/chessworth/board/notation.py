@@ -140,7 +140,8 @@ def _fen_lines(positions: Positions) -> NDArray[np.uint8]:
 
 def to_fens(positions: Positions) -> list[str]:
     """Six-field FENs with the clocks at "0 1"."""
-    return _fen_lines(np.require(positions, requirements="CW")).tobytes().decode().splitlines()
+    text = _fen_lines(np.require(positions, requirements=["C", "W"]))
+    return text.tobytes().decode().splitlines()
 
 
 def from_move(move: chess.Move) -> int:

@@ -113,7 +113,7 @@ def _walk_shard(
 def _task(
     walks: int, max_plies: int, seed: int, shard: Positions
 ) -> tuple[NDArray[np.float64], int]:
-    return _walk_shard(np.require(shard, requirements="CW"), walks, max_plies, seed)
+    return _walk_shard(np.require(shard, requirements=["C", "W"]), walks, max_plies, seed)
 
 
 def walk_scores(

@@ -21,7 +21,9 @@ def write_parquet(path: Path, frame: pl.DataFrame) -> None:
             raise OSError(str(error)) from error
 
 
-def read_parquet(path: Path, columns: Sequence[str] | None = None) -> pl.DataFrame:
+def read_parquet(
+    path: Path, columns: Sequence[str] | None = None, *, where: pl.Expr | None = None
+) -> pl.DataFrame:
     """Read one of the project's tables; a missing, damaged or newer one is a ChessworthError."""
     if not path.is_file():
         raise ChessworthError(f"{path} does not exist. Make it with `dvc repro` or `dvc pull`.")
@@ -29,7 +31,8 @@ def read_parquet(path: Path, columns: Sequence[str] | None = None) -> pl.DataFra
         version = int(pl.read_parquet_metadata(path).get("chessworth_format", FORMAT_VERSION))
         if version > FORMAT_VERSION:
             raise ChessworthError(f"{path} has the newer format {version}. Upgrade chessworth.")
-        return pl.read_parquet(path, columns=None if columns is None else list(columns), glob=False)
+        rows = pl.scan_parquet(path, glob=False).filter(True if where is None else where)
+        return rows.select(columns or pl.all()).collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise ChessworthError(
             f"{path} is damaged ({str(error).splitlines()[0]}). Delete it and make it again."

@@ -112,7 +112,7 @@ def _placement(value: float | None) -> str:
 def _kings(header: list[str], rows: list[list[str]]) -> Listing:
     note = (
         "Not Shapley values, and no part of their sum: White's score less its mean with the king "
-        "on each of its other legal squares."
+        "on each of its other legal squares. So a well-placed black king has a negative number."
     )
     return Listing("King placement", note, ["King", *header], rows)
 
@@ -146,8 +146,16 @@ def _contrast_listings(result: Contrast) -> list[Listing]:
     return [changes, _kings([*sides(result)], kings)]
 
 
+def _without_errors(listing: Listing) -> Listing:
+    kept = [index for index, name in enumerate(listing.header) if name != "Standard error"]
+    header, *rows = ([row[index] for index in kept] for row in (listing.header, *listing.rows))
+    return listing._replace(header=header, rows=rows)
+
+
 def listings(result: Explanation | Contrast) -> list[Listing]:
-    """The tables that have rows."""
+    """The tables that have rows. Exact values go without a column of standard errors."""
     if isinstance(result, Explanation):
-        return [listing for listing in _explanation_listings(result) if listing.rows]
-    return [listing for listing in _contrast_listings(result) if listing.rows]
+        found, exact = _explanation_listings(result), result.exact
+    else:
+        found, exact = _contrast_listings(result), result.first.exact and result.second.exact
+    return [_without_errors(listing) if exact else listing for listing in found if listing.rows]

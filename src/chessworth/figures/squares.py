@@ -136,7 +136,8 @@ def _piece_values(study: Study) -> Markup:
             paragraph(
                 "Each piece's mean over the squares where it stood, in the engine's pawns, with "
                 "95% intervals. The paper's method gives the mean evaluation while the piece is "
-                "on the board, which is not what the piece is worth. The quoted sets are the paper's."
+                "on the board, which is not what the piece is worth. The last two rows are "
+                "the sets that the paper quotes."
             ),
             table(["", *(name.capitalize() for name in PIECE_NAMES[:KINGS])], rows),
         ]

@@ -173,7 +173,7 @@ def members(
     if not path.exists() or path.is_dir():
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise ChessworthError(f"{path} {problem}. Give the path of a file.")
-    label = path.name.encode(errors="replace").decode()
+    label, reached = path.name.encode(errors="replace").decode(), 0
 
     def counted(chunks: Chunks, size: Callable[[bytes], int]) -> Chunks:
         for chunk in chunks:
@@ -185,7 +185,6 @@ def members(
         before, reached = reached, max(reached, file.tell())
         return reached - before
 
-    reached = 0
     with path.open("rb") as file:
         if file.seekable() and file.peek(4).startswith(_ZIP):
             for member, chunks in _zip_members(file, label):

@@ -94,7 +94,7 @@ class _Scanner:
                 self._comment()
             elif self._open and kind != "escape":
                 restarts = heads_line and token[0] in ("1", "1.") and len(self._open.words) > 1
-                if restarts and not self._open.depth:
+                if restarts and not (self._open.depth or self._open.tags):
                     self._open = self._begin()
                 self._movetext(self._open, kind, token[0])
             elif kind in ("number", "word"):

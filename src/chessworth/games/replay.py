@@ -50,7 +50,7 @@ def parse_evals(texts: pl.Series) -> pl.DataFrame:
     """
     text = pl.col("text").str.replace_all("−", "-").str.replace_all(r"[\s+]", "")
     value = text.str.replace(r"[,/][0-9]+$", "")
-    number = pl.when(value.str.contains(r"^-?[0-9]*\.?[0-9]+$")).then(value)
+    number = pl.when(value.str.contains(r"^-?(?:[0-9]{1,6}|[0-9]{0,6}\.[0-9]+)$")).then(value)
     centipawns = text.str.contains(r"^-?[0-9]+,[0-9]+$")
     mate = pl.when(value.str.contains(r"^(?:[#M]-?|-[#M])[0-9]+$")).then(value)
     return texts.to_frame("text").select(

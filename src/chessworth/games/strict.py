@@ -60,6 +60,33 @@ def _is_chess960(fen: str) -> bool:
     return board.is_valid() and bool(board.castling_rights)
 
 
+def _main_line(draft: Draft, start: chess.Board) -> list[chess.Move] | Rejection:
+    """Legal moves can still be the wrong ones if some were lost, which the last number shows."""
+
+    def turns(ply: int) -> int:
+        return (ply + (start.turn == chess.BLACK)) // 2
+
+    first_ply, first_number, first_line = draft.numbers[0] if draft.numbers else (0, 1, 0)
+    last_ply, last_number, last_line = draft.numbers[-1] if draft.numbers else (0, 1, 0)
+    # From a set-up position, people number from the FEN's counter or from 1.
+    base = first_number - turns(first_ply) if draft.tags.get("fen") else 1
+    misnumbered = last_number != base + turns(last_ply)
+    if misnumbered and first_ply == 0 and first_number != base:
+        return Rejection(first_line, f"the moves start at number {first_number}, with no FEN tag")
+    try:
+        moves = read_moves(start, draft.words)
+    except MoveError as error:
+        dots = "." if (start.turn == chess.WHITE) == (error.ply % 2 == 0) else "..."
+        move = f"{base + turns(error.ply)}{dots} {draft.words[error.ply][:30]!r}"
+        return Rejection(draft.word_lines[error.ply], f"move {move} {error}")
+    if misnumbered:
+        reason = f"moves are missing or repeated before move number {last_number}"
+        return Rejection(last_line, reason)
+    if draft.numbers and last_ply == len(moves) and draft.result is None:
+        return Rejection(last_line, f"cut short after the move number {last_number}")
+    return moves
+
+
 def _finish(draft: Draft, ending: Ending) -> Game | Rejection:
     try:
         start = _start(draft.tags)
@@ -75,28 +102,9 @@ def _finish(draft: Draft, ending: Ending) -> Game | Rejection:
     if not (draft.words or draft.result or "fen" in draft.tags):
         return Rejection(draft.line, "tags with no moves and no result")
 
-    def number_at(ply: int) -> int:
-        return (ply + (start.turn == chess.BLACK)) // 2
-
-    # From a set-up position, people number from the FEN's counter or from 1.
-    first = 1
-    if draft.numbers and draft.tags.get("fen"):
-        first = draft.numbers[0][1] - number_at(draft.numbers[0][0])
-    elif draft.numbers and draft.numbers[0][0] == 0 and draft.numbers[0][1] > 1:
-        _, number, line = draft.numbers[0]
-        return Rejection(line, f"the moves start at number {number}, with no FEN tag")
-    try:
-        moves = read_moves(start, draft.words)
-    except MoveError as error:
-        dots = "." if (start.turn == chess.WHITE) == (error.ply % 2 == 0) else "..."
-        move = f"{first + number_at(error.ply)}{dots} {draft.words[error.ply][:30]!r}"
-        return Rejection(draft.word_lines[error.ply], f"move {move} {error}")
-    if draft.numbers:
-        ply, number, line = draft.numbers[-1]
-        if number != first + number_at(ply):
-            return Rejection(line, f"moves are missing or repeated before move number {number}")
-        if ply == len(moves) and draft.result is None:
-            return Rejection(line, f"cut short after the move number {number}")
+    moves = _main_line(draft, start)
+    if isinstance(moves, Rejection):
+        return moves
 
     tagged = standard_result(draft.tags.get("result", "*"))
     if draft.result is None and not _is_over(start, moves):

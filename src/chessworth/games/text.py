@@ -84,7 +84,7 @@ def read_text(path: Path) -> str:
 
     A file that is missing, damaged, cut short or not text raises ChessworthError.
     """
-    texts = []
+    texts: list[str] = []
     for name, chunks in members(path):
         if texts:
             raise ChessworthError(f"{path} holds several files. Unpack it and give one of them.")

@@ -1,18 +1,11 @@
 """The project's engine. Its path is a param, so that DVC can depend on the program itself."""
 
-from pathlib import Path
-
 from chessworth.compute.errors import ChessworthError
-from chessworth.compute.settings import Settings
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.locate import find_stockfish
+from chessworth.evaluators.settings import EngineSettings
 from chessworth.pipeline.params import section
 from chessworth.pipeline.project import label_store
-
-
-class EngineSettings(Settings):
-    path: Path
-    """A UCI engine. `make setup` and `chessworth init` fill in the Stockfish that they find."""
 
 
 def project_engine(nodes: int) -> Engine:

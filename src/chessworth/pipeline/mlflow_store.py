@@ -1,13 +1,11 @@
 """Find the MLflow store: the project's own SQLite file, or the server in MLFLOW_TRACKING_URI."""
 
-import fcntl
 import os
 import re
 import sqlite3
 import urllib.error
 import urllib.request
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -69,14 +67,6 @@ def check_server() -> None:
         f"The MLflow server at {public} does not answer ({reason}). Start it, or unset "
         "MLFLOW_TRACKING_URI to log in the project."
     )
-
-
-@contextmanager
-def exclusive() -> Iterator[None]:
-    """One process at a time, for creating a store: two that build its tables at once both fail."""
-    with (state_folder() / "setup.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
 
 
 def follow_move() -> None:

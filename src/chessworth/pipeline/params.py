@@ -1,11 +1,13 @@
-"""Read params.yaml. `pipeline.schema` lists its sections; a stage loads only its own."""
+"""Read and edit params.yaml. `pipeline.schema` lists its sections; a stage loads only its own."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from chessworth.compute.atomic import atomic_file
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
 from chessworth.pipeline.project import PARAMS
@@ -43,3 +45,28 @@ def section(name: str, model: type[Section], path: Path = PARAMS) -> Section:
             raise ChessworthError(f"{path} has no section '{name}'. Add it, or restore the file.")
         values = values[key]
     return model.checked({} if values is None else values, f"{path}: {name}")
+
+
+def update_params(name: str, values: Mapping[str, Any], path: Path = PARAMS) -> None:
+    """Set keys of the dotted section `name`, keeping the file's comments and layout."""
+    if not values:
+        return
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 10_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(
+        type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    params = node = yaml.load(path.read_text(encoding="utf-8-sig"))
+    for key in name.split("."):
+        if node.get(key) is None:
+            node[key] = {}
+        node = node[key]
+    for key, value in values.items():
+        # At the top, since the comment above the next section hangs on this one's last key.
+        if key in node or not hasattr(node, "insert"):
+            node[key] = value
+        else:
+            node.insert(0, key, value)
+    with atomic_file(path) as scratch:
+        yaml.dump(params, scratch)

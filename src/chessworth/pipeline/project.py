@@ -1,5 +1,8 @@
 """Where a project keeps things. Stages run in the project's root, so most paths are relative."""
 
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 PARAMS = Path("params.yaml")
@@ -7,6 +10,7 @@ DATA = Path("data")
 MODELS = Path("models")
 REPORTS = Path("reports")
 METRICS = REPORTS / "metrics"
+REPORT = REPORTS / "index.html"
 SECTIONS = DATA / "sections"
 TABLES = DATA / "tables"
 
@@ -29,3 +33,11 @@ def state_folder() -> Path:
 
 def label_store() -> Path:
     return state_folder() / "labels.sqlite"
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[None]:
+    """Let one process of the project at a time into the block. A killed holder frees the lock."""
+    with (state_folder() / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -1,10 +1,8 @@
 """Log runs to MLflow: an experiment per study, and the same provenance on every run."""
 
 import functools
-import hashlib
 import json
 import os
-import subprocess
 import time
 import warnings
 from collections.abc import Iterator, Mapping
@@ -14,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from chessworth.pipeline import mlflow_store
+from chessworth.pipeline.project import exclusive
+from chessworth.pipeline.provenance import file_hash, git_commit
 
 for _name, _value in mlflow_store.QUIET.items():
     os.environ.setdefault(_name, _value)
@@ -30,7 +30,7 @@ def connect() -> mlflow.MlflowClient:
     """Open the store. Call this before long work, so that a server that is down stops it early."""
     mlflow_store.check_server()
     uri = mlflow_store.server_uri() or mlflow_store.local_uri()
-    with mlflow_store.exclusive():
+    with exclusive("mlflow"):  # two processes that build a new store's tables at once both fail
         mlflow_store.follow_move()
         mlflow.set_tracking_uri(uri)
         client = mlflow.MlflowClient(uri)
@@ -40,29 +40,16 @@ def connect() -> mlflow.MlflowClient:
 
 def experiment_id(study: str) -> str:
     client = connect()
-    with mlflow_store.exclusive():
+    with exclusive("mlflow"):
         if experiment := client.get_experiment_by_name(study):
             if experiment.lifecycle_stage == "deleted":  # its name stays taken
                 client.restore_experiment(experiment.experiment_id)
             return experiment.experiment_id
-        location = None if mlflow_store.server_uri() else mlflow_store.artifact_root() / study
+        folder = mlflow_store.artifact_root() / study
+        location = None if mlflow_store.server_uri() else folder.as_uri()
         # Without this tag the UI asks what kind of experiment it is, or shows its views for LLMs.
         kind = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(study, location and location.as_uri(), kind)
-
-
-def git_commit() -> str | None:
-    """The commit that the run starts from; None outside git or before the first commit."""
-    if baseline := os.environ.get("DVC_EXP_BASELINE_REV"):
-        return baseline
-    result = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True)
-    return result.stdout.strip() if result.returncode == 0 else None
-
-
-def file_hash(path: Path) -> str:
-    """MD5, so that it can be looked up in dvc.lock."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+        return client.create_experiment(study, location, kind)
 
 
 def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -97,6 +84,9 @@ class Run:
         ]
         self._client.log_batch(self.id, metrics=entries)
 
+    def set_tag(self, key: str, value: str) -> None:
+        self._client.set_tag(self.id, key, value)
+
     def log_dataset(self, name: str, path: Path) -> None:
         source = json.dumps({"uri": path.as_posix()})
         dataset = entities.Dataset(name, file_hash(path), "local", source)
@@ -129,7 +119,7 @@ class Run:
                     f"{name}=={version(name).split('+')[0]}" for name in _MODEL_NEEDS
                 ],
             )
-        with mlflow_store.exclusive():
+        with exclusive("mlflow"):
             if not self._client.search_registered_models(f"name = '{registered_name}'"):
                 self._client.create_registered_model(registered_name)
             self._client.create_model_version(
@@ -146,10 +136,12 @@ def tracked_run(
     datasets: Mapping[str, Path] | None = None,
     tags: Mapping[str, str] | None = None,
     parent: str | None = None,
+    resume: str | None = None,
 ) -> Iterator[Run]:
     """A run called `name` in the experiment `study`, which ends as FINISHED, FAILED or KILLED.
 
-    `datasets` are files, logged as inputs with their hashes. `parent` is the id of another run.
+    `datasets` are files, logged as inputs with their hashes. `parent` is the id of the run to
+    nest under, and `resume` that of an earlier run to go on with.
     """
     provenance = {
         "mlflow.source.git.commit": git_commit(),
@@ -160,6 +152,7 @@ def tracked_run(
     experiment = experiment_id(study)
     mlflow.set_experiment(experiment_id=experiment)
     active = mlflow.start_run(
+        run_id=resume,
         experiment_id=experiment,
         run_name=name,
         nested=mlflow.active_run() is not None,

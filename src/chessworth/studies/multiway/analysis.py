@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.board.position import KINGS, distinct, material_counts
+from chessworth.compute.progress import note
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.studies.multiway import values
 from chessworth.studies.multiway.communities import Collapsed, alignment, collapse, find_communities
 from chessworth.studies.multiway.graph import Graph, TooManyVertices, build_graph
 from chessworth.studies.multiway.settings import Multiway
+
+LARGE = 200_000
 
 Grouping = Literal["distance", "community"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
@@ -90,6 +93,8 @@ def analyse(board: chess.Board, settings: Multiway, evaluator: Evaluator | None 
     graph = build_graph(
         board, settings.depth, symmetry=settings.symmetry, max_vertices=settings.max_vertices
     )
+    if len(graph.positions) > LARGE:  # igraph reports no progress
+        note(f"Measuring {len(graph.positions):,} vertices, which takes a while.")
     plain = _plain(board, graph, settings)
     plies = values.plies_to_mate(graph)
     if evaluator:

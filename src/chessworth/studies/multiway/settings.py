@@ -10,11 +10,11 @@ MAX_VERTICES = 1_000_000
 class Multiway(Settings):
     fen: str = "8/6Q1/8/8/8/5K2/7k/8 w - - 10 6"
     """The first position. The default is the paper's queen ending."""
-    depth: int = Field(4, ge=0, le=10_000)
+    depth: int = Field(default=4, ge=0, le=10_000)
     """Plies from the first position."""
     symmetry: bool = True
     """Merge positions that are mirror images or rotations of each other."""
     max_vertices: int = Field(MAX_VERTICES, ge=1, le=50_000_000)
     """A graph that would be larger is refused."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """For the communities and the layout."""

@@ -11,9 +11,9 @@ Square = Annotated[str, Field(pattern=r"^[a-h][1-8]$")]
 
 
 class Sampling(Settings):
-    budget: int = Field(2000, ge=1, le=2**20)
+    budget: int = Field(default=2000, ge=1, le=2**20)
     """The most coalitions to evaluate for a position; n pieces are exact from 2^n."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Chooses the sample where the budget is too small to be exact."""
 
 
@@ -30,7 +30,7 @@ class PieceClaim(Settings):
     """Pieces whose values are within `tolerance` of each other."""
     cancel: tuple[Square, ...] = ()
     """Pieces whose values sum to within `tolerance` of zero."""
-    tolerance: float = Field(0.05, gt=0)
+    tolerance: float = Field(default=0.05, gt=0)
     """What counts as no difference, in expected score."""
 
     @property
@@ -65,12 +65,12 @@ class Example(Settings):
 class Comparison(Settings):
     fen: str = "rk2K3/NPR5/8/8/8/8/8/4Q3 w - - 0 1"
     """The position on which two node limits are compared."""
-    nodes: int = Field(10_000, ge=1)
+    nodes: int = Field(default=10_000, ge=1)
     """The second node limit."""
 
 
 class Shapley(Sampling):
-    nodes: int = Field(1000, ge=1)
+    nodes: int = Field(default=1000, ge=1)
     """The engine's node limit for each coalition."""
     positions: tuple[Example, ...] = Field(min_length=1)
     """The positions to explain."""

@@ -67,7 +67,8 @@ class Ridge:
         return (rows.T @ rows).toarray(), rows.T @ labels[mask]
 
     def _solve(self, gram: Floats, moment: Floats) -> Floats:
-        return np.linalg.solve(gram + np.diag(self.penalty), moment + self.penalty * self.start)
+        pulled = moment + self.penalty * self.start
+        return np.linalg.solve(gram + np.diag(self.penalty), pulled).astype(np.float64)
 
     def fit(self, labels: Floats) -> Floats:
         return self._solve(*self._moments(labels, np.ones(len(labels), bool)))

@@ -60,7 +60,9 @@ class Estimate:
         """A weighted sum of the values, with Satterthwaite's degrees of freedom."""
         parts = (weights * self.stderr) ** 2
         freedom = min(parts.sum() ** 2 / (parts**2 / self.freedom).sum(), self.freedom.max())
-        margin = stdtrit(freedom, 0.975) * np.sqrt(max(weights @ self.covariance @ weights, 0))
+        margin = stdtrit(freedom, 0.975) * np.sqrt(
+            np.maximum(weights @ self.covariance @ weights, 0)
+        )
         value = weights @ self.value
         return Effect(float(value), float(value - margin), float(value + margin))
 
@@ -75,7 +77,7 @@ def game_means(counts: Matrix, sums: Matrix) -> Estimate:
     entries = counts.tocoo()
     entries.eliminate_zeros()
     (game, column), size, k = entries.coords, entries.data, counts.shape[1]
-    total = np.bincount(column, size, k)
+    total = np.bincount(column, size, k).astype(np.float64)
     mean = sums.sum(axis=0) / np.maximum(total, 1)
     deviation = sums[game, column] / size - mean[column] if len(size) else size
     share = size / total[column]

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+
+.PHONY: run setup lint test test-slow test-all bench deps pins
+
+run: setup
+	"$(BIN)/dvc" repro
+	@echo
+	@"$(BIN)/chessworth" summary
+	@echo "First, in each new shell: source .venv/bin/activate"
+
+setup: .venv/installed
+	@"$(BIN)/chessworth" setup 2>/dev/null || { sh scripts/install_stockfish.sh; "$(BIN)/chessworth" setup; }
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+lint: setup
+	"$(BIN)/ruff" check
+	"$(BIN)/ruff" format --check
+	"$(BIN)/lint-imports"
+	"$(BIN)/mypy"
+
+test: lint
+	"$(BIN)/pytest" -n auto --maxprocesses 4 --dist loadgroup -m "not slow"
+
+test-slow: setup
+	"$(BIN)/pytest" -n auto --maxprocesses 2 --dist loadgroup -m slow
+
+test-all: test test-slow
+
+# ONLY="ingest walks" runs some of the benchmarks, and keeps the others' results.
+bench: setup
+	"$(BIN)/python" -m benchmarks $(ONLY)
+
+# After changing what a stage imports: list its code in dvc.yaml.
+deps: setup
+	"$(BIN)/python" -m chessworth.pipeline.deps
+
+# After upgrading packages in .venv: pin them.
+pins:
+	"$(BIN)/python" -m pip freeze --exclude-editable | sed 's/+.*//' > constraints.txt

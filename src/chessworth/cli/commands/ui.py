@@ -1,0 +1,50 @@
+import os
+import socket
+import sys
+from typing import Annotated
+
+import typer
+
+from chessworth.cli.options import Json
+from chessworth.cli.output import print_json
+from chessworth.compute.errors import ChessworthError
+
+
+def command(
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port on localhost.")] = 5000,
+    as_json: Json = False,
+) -> None:
+    """Start the MLflow UI on this project's runs, for this machine only.
+
+    \b
+    Example:
+      chessworth ui --port 5001
+    """
+    from chessworth.compute.progress import note, warn
+    from chessworth.pipeline import mlflow_store
+    from chessworth.pipeline.params import read_params
+
+    read_params()
+    if mlflow_store.server_uri():
+        warn(
+            "MLFLOW_TRACKING_URI is set, so new runs go there. This shows the project's own store."
+        )
+    if not mlflow_store.database().exists():
+        raise ChessworthError("This project has no runs yet. Make some with `dvc repro`.")
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        raise ChessworthError(f"Port {port} is not free. Choose another with --port.") from error
+    mlflow_store.follow_move()
+
+    url = f"http://127.0.0.1:{port}"
+    note(f"Starting MLflow at {url}. Stop it with Ctrl-C.")
+    if as_json:
+        print_json({"url": url})
+        sys.stdout.flush()
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the server's log is not our output
+    server = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", f"--port={port}"]
+    server += [f"--backend-store-uri={mlflow_store.local_uri()}", "--workers=1"]
+    # The job runners serve MLflow's LLM features, and would take several processes to start.
+    quiet = {**mlflow_store.QUIET, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    os.execve(sys.executable, [*server, "--uvicorn-opts=--no-access-log"], {**quiet, **os.environ})

@@ -1,0 +1,1 @@
+"""Optuna sweeps that persist, run side by side, and log to MLflow."""
