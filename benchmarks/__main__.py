@@ -16,7 +16,7 @@ RESULTS = ROOT / "reports" / "benchmarks.json"
 
 def main(names: list[str]) -> None:
     modules = (found.name for found in pkgutil.iter_modules(benchmarks.__path__))
-    known = [name for name in modules if name not in ("__main__", "measure")]
+    known = [name for name in modules if name not in ("__main__", "endings", "measure")]
     if unknown := set(names) - set(known):
         sys.exit(f"There is no benchmark {unknown.pop()}. Choose from {', '.join(known)}.")
     saved = json.loads(RESULTS.read_text()) if RESULTS.exists() else {}

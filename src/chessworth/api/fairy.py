@@ -13,8 +13,8 @@ from chessworth.compute.frames import read_parquet
 from chessworth.compute.progress import warn
 from chessworth.figures.charts import chart
 from chessworth.figures.fairy import score_board, value_chart
-from chessworth.figures.influence_files import save_picture
 from chessworth.figures.page import paragraph, side_by_side, table
+from chessworth.figures.pictures import save_picture
 from chessworth.studies.fairy import article, stored
 from chessworth.studies.fairy.calibration import estimates
 from chessworth.studies.fairy.measures import measure

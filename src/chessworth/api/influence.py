@@ -10,7 +10,7 @@ from chessworth.compute.bundled import BUNDLED_TABLES
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet
 from chessworth.figures import influence as figures
-from chessworth.figures.influence_files import save_picture
+from chessworth.figures.pictures import save_picture
 from chessworth.studies.influence.diagrams import (
     Contact,
     PieceActivity,

@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.board.bits import EMPTY, FILE_A, FILE_H, ONE, Bitboard, highest, lowest
+from chessworth.board.bits import EMPTY, FILE_A, FILE_H, ONE, Bitboard, bit, highest, lowest
 from chessworth.board.position import (
     BISHOPS,
     KINGS,
@@ -67,6 +67,14 @@ def load(positions: Positions, index: int) -> Row:
 def store(positions: Positions, index: int, row: Row) -> None:
     for word in range(8):
         positions[index, word] = row[word]
+
+
+@kernel
+def kind_at(row: Row, square: int) -> int:
+    kind = 0
+    while kind < KINGS and not row[kind] & bit(square):
+        kind += 1
+    return kind
 
 
 @kernel

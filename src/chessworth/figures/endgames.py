@@ -8,9 +8,9 @@ import polars as pl
 from markupsafe import Markup
 
 from chessworth.figures.charts import PALETTE, chart
-from chessworth.figures.endgames_findings import claims, findings, with_interval
+from chessworth.figures.endgames_findings import claims, findings
 from chessworth.figures.endgames_picture import VERDICT_COLOURS
-from chessworth.figures.page import Section, heading, join, paragraph, side_by_side, table
+from chessworth.figures.page import Section, folded, heading, join, paragraph, side_by_side, table
 from chessworth.studies.endgames.comparison import Comparison
 from chessworth.studies.endgames.distributions import PEOPLE, RANDOM, Distributions
 from chessworth.studies.endgames.settings import SMALL
@@ -84,10 +84,6 @@ def _lines(frame: pl.DataFrame, *cells: str) -> Iterator[list[str]]:
     return ([cell.format(**row) for cell in cells] for row in frame.to_dicts())
 
 
-def _folded(summary: str, body: Markup) -> Markup:
-    return Markup("<details><summary>{}</summary>{}</details>").format(summary, body)
-
-
 def _arm_tables(comparison: Comparison) -> Iterator[Markup]:
     yield table(
         ["Arm", "MSE", "95% interval", "Accuracy", "Training positions", "Parameters", "Seeds"],
@@ -106,13 +102,14 @@ def _arm_tables(comparison: Comparison) -> Iterator[Markup]:
         ),
         left=3,
     )
-    yield _folded("All paired differences", pairs)
-    wide = comparison.by_material.pivot("arm", index=["material", "positions"], values="mse")
+    yield folded("All paired differences", pairs)
+    # Not a pivot: an arm may have the name of a column, as `material` does.
+    wide = comparison.by_material.group_by("material", "positions", maintain_order=True).agg("mse")
     endings = table(
-        ["Ending", "Test positions", *wide.columns[2:]],
-        ([name, f"{n:,}", *(f"{mse:.4f}" for mse in rest)] for name, n, *rest in wide.rows()),
+        ["Ending", "Test positions", *comparison.by_material["arm"].unique(maintain_order=True)],
+        ([name, f"{n:,}", *(f"{mse:.4f}" for mse in rest)] for name, n, rest in wide.rows()),
     )
-    yield _folded("MSE by material", endings)
+    yield folded("MSE by material", endings)
     if comparison.ensembles:
         header = ["Arm", "Member", "Router above", "up to", "Test positions", "MSE"]
         styles = ("s", "d", ".3g", ".3g", ",", ".4f", ".4f")
@@ -120,7 +117,7 @@ def _arm_tables(comparison: Comparison) -> Iterator[Markup]:
             [*header, f"MSE of {comparison.baseline}"],
             (list(map(_number, row, styles)) for row in comparison.by_member.rows()),
         )
-        yield _folded("MSE by member", members)
+        yield folded("MSE by member", members)
 
 
 def _distribution_parts(spread: Distributions) -> Iterator[Markup]:
@@ -136,10 +133,10 @@ def _distribution_parts(spread: Distributions) -> Iterator[Markup]:
     yield table(
         ["Random play's mean degree minus people's", "Value (95% interval)"],
         [
-            ["Over all positions", with_interval(test.gap, "+.2f")],
-            ["At equal numbers of pieces", with_interval(test.gap_at_equal_pieces, "+.2f")],
-            ["At equal numbers of pawns too", with_interval(test.gap_at_equal_pawns, "+.2f")],
-            ["Share of that gap which pawns remove", with_interval(test.explained, ".0%")],
+            ["Over all positions", test.gap.shown("+.2f")],
+            ["At equal numbers of pieces", test.gap_at_equal_pieces.shown("+.2f")],
+            ["At equal numbers of pawns too", test.gap_at_equal_pawns.shown("+.2f")],
+            ["Share of that gap which pawns remove", test.explained.shown(".0%")],
         ],
     )
 

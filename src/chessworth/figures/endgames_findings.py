@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from chessworth.figures.page import Claim, Verdict
-from chessworth.learning.intervals import Interval
+from chessworth.figures.page import Claim, Verdict, verdict_of
 from chessworth.studies.endgames.comparison import Comparison
 from chessworth.studies.endgames.distributions import PEOPLE, RANDOM, Distributions, PawnTest
 from chessworth.studies.endgames.settings import SMALL
@@ -21,16 +20,6 @@ def _mse(comparison: Comparison, arm: str) -> str:
     return f"{comparison.arms.filter(arm=arm)['mse'][0]:.4f}"
 
 
-def with_interval(value: Interval, style: str) -> str:
-    return f"{value.mean:{style}} ({value.low:{style}} to {value.high:{style}})"
-
-
-def _above(value: Interval, threshold: float) -> Verdict:
-    if value.low > threshold:
-        return "supported"
-    return "contradicted" if value.high < threshold else "undecided"
-
-
 def pawn_verdict(test: PawnTest) -> Verdict:
     """Supported if there is a gap, people keep more pawns, and that explains over half of it."""
     if not test.gap_at_equal_pieces.low > 0:
@@ -38,15 +27,15 @@ def pawn_verdict(test: PawnTest) -> Verdict:
     if test.people_pawns.high < test.random_pawns.low:
         return "contradicted"
     more_pawns = test.people_pawns.low > test.random_pawns.high
-    return _above(test.explained, 0.5) if more_pawns else "undecided"
+    return verdict_of(test.explained.exceeds(0.5)) if more_pawns else "undecided"
 
 
 def _pawn_sentence(test: PawnTest) -> str:
     return (
         f"Kings aside, pawns are {test.people_pawns.mean:.0%} of the pieces in people's endgames "
         f"and {test.random_pawns.mean:.0%} in those of random play. Random play's mean degree "
-        f"minus people's is {with_interval(test.gap_at_equal_pieces, '+.1f')} at equal numbers of "
-        f"pieces, and {with_interval(test.gap_at_equal_pawns, '+.1f')} at equal numbers of pawns "
+        f"minus people's is {test.gap_at_equal_pieces.shown('+.1f')} at equal numbers of "
+        f"pieces, and {test.gap_at_equal_pawns.shown('+.1f')} at equal numbers of pawns "
         "too."
     )
 
@@ -109,21 +98,21 @@ def claims(comparison: Comparison, spread: Distributions) -> Iterator[Claim]:
         PAPER,
         "In endgames from random play, the quartiles of the walk score are all ½.",
         f"They are {listed(plain)}.",
-        "supported" if set(plain) == {0.5} else "contradicted",
+        verdict_of(set(plain) == {0.5}),
     )
     yield Claim(
         PAPER,
         "Adjudication pulls those quartiles apart.",
         f"They become {listed(adjudicated)}.",
-        "supported" if len(set(adjudicated)) == 3 else "contradicted",
+        verdict_of(len(set(adjudicated)) == 3),
     )
     yield Claim(
         PAPER,
         "People's endgames have fewer legal moves than those of random play.",
         f"Quartiles {listed(quartiles('degree', PEOPLE))} against "
         f"{listed(quartiles('degree', RANDOM))}; random play's mean minus people's is "
-        f"{with_interval(spread.pawns.gap, '+.1f')}.",
-        _above(spread.pawns.gap, 0),
+        f"{spread.pawns.gap.shown('+.1f')}.",
+        verdict_of(spread.pawns.gap.exceeds(0)),
     )
     yield Claim(
         PAPER,

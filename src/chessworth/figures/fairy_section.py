@@ -10,12 +10,12 @@ from chessworth.figures.fairy import score_board, value_chart
 from chessworth.figures.page import (
     Claim,
     Section,
-    Verdict,
     heading,
     join,
     paragraph,
     side_by_side,
     table,
+    verdict_of,
 )
 from chessworth.studies.fairy.article import DIVISOR, ENGINE_VALUES, FEN, TOTALS
 from chessworth.studies.fairy.pieces import BUILT_IN, ORTHODOX, piece
@@ -39,10 +39,6 @@ def article_boards() -> dict[str, Markup]:
         name: score_board(board, f"Black {name}", boards.scores(piece(name))[:, 0])
         for name in ("archbishop", "marshall")
     }
-
-
-def _verdict(holds: bool) -> Verdict:
-    return "supported" if holds else "contradicted"
 
 
 def _compounds(values: dict[str, float]) -> str:
@@ -90,14 +86,14 @@ def _claims(found: Survey) -> list[Claim]:
             + "".join(f"; {text}" for text in wrong)
             + ".",
             # The article leaves its rules open, so one miss may be our reading's.
-            "undecided" if len(wrong) == 1 else _verdict(not wrong),
+            "undecided" if len(wrong) == 1 else verdict_of(not wrong),
         ),
         Claim(
             PAPER,
             "Other master middlegames with nothing captured should give much the same values.",
             f"At least four of the five come out right in {(full >= 4).sum():,} of "
             f"{len(full):,} such cases.",
-            _verdict((full >= 4).mean() > 0.5) if len(full) >= 30 else "undecided",
+            verdict_of((full >= 4).mean() > 0.5) if len(full) >= 30 else "undecided",
         ),
         Claim(
             PAPER,
@@ -105,14 +101,14 @@ def _claims(found: Survey) -> list[Claim]:
             f"Over real middlegames its method puts {_compounds(values['middlegames'])}; "
             f"calibration puts {_compounds(values['calibrated'])}, and the engine "
             f"{_compounds(ENGINE_VALUES)}.",
-            _verdict(all(above)) if len(above) == 1 else "undecided",
+            verdict_of(all(above)) if len(above) == 1 else "undecided",
         ),
         Claim(
             PAPER,
             "The method needs a term for movement.",
             f"The leave-one-out error is {alone.error:.2f} pawns without one, and "
             f"{moving.error:.2f} with the best.",
-            _verdict(moving.error < alone.error),
+            verdict_of(moving.error < alone.error),
         ),
     ]
 

@@ -6,7 +6,7 @@ import chess
 from markupsafe import Markup
 
 from chessworth.figures.boards import Cell, Scale, board_svg
-from chessworth.figures.page import bullets, heading, join, paragraph, side_by_side, table
+from chessworth.figures.page import bullets, folded, heading, join, paragraph, side_by_side, table
 from chessworth.studies.influence.diagrams import Contact, PieceActivity, PositionActivity
 
 LEGEND = "1, 2, 3: the moves needed to reach a square. X: constrained."
@@ -111,10 +111,6 @@ def verdicts(found: PositionActivity) -> list[str]:
     ]
 
 
-def _folded(summary: str, body: Markup) -> Markup:
-    return Markup("<details><summary>{}</summary>{}</details>").format(summary, body)
-
-
 def _maps(board: chess.Board, found: PositionActivity) -> list[Markup]:
     drawn = side_by_side(constraint_boards(board, found))
     return [heading("Constraint maps"), paragraph(MAP_LEGEND), drawn]
@@ -135,7 +131,7 @@ def position_body(board: chess.Board, found: PositionActivity) -> Markup:
             paragraph(LEGEND),
             *(side_by_side(piece_boards(board, pieces[square])) for square in troubled),
             *(
-                _folded(label(piece).capitalize(), side_by_side(piece_boards(board, piece)))
+                folded(label(piece).capitalize(), side_by_side(piece_boards(board, piece)))
                 for piece in officers
                 if piece.square not in troubled
             ),
@@ -159,7 +155,7 @@ def piece_body(
             paragraph(SCORE_LEGEND),
             heading("Mobility table"),
             *(
-                _folded(f"Order {order}: {len(part)} contacts", table(header[1:], part, left=5))
+                folded(f"Order {order}: {len(part)} contacts", table(header[1:], part, left=5))
                 for order, part in enumerate(orders, 1)
             ),
             *_maps(board, found),

@@ -10,12 +10,12 @@ from chessworth.figures.influence import LEGEND, SCORE_LEGEND, piece_boards, sco
 from chessworth.figures.page import (
     Claim,
     Section,
-    Verdict,
     heading,
     join,
     paragraph,
     side_by_side,
     table,
+    verdict_of,
 )
 from chessworth.learning.intervals import Interval
 from chessworth.studies.influence.diagrams import describe
@@ -44,15 +44,13 @@ def example_boards(usual: Usual) -> dict[str, Markup]:
 
 
 def _shown(gain: Interval) -> str:
-    return f"{gain.mean:+.3f} ({gain.low:+.3f} to {gain.high:+.3f})"
+    return gain.shown("+.3f")
 
 
 def _claims(quiet: Comparison) -> list[Claim]:
     def claim(text: str, baseline: str, found: str) -> Claim:
         gain = quiet.gains[baseline].gain
-        verdict: Verdict = (
-            "supported" if gain.low > 0 else "contradicted" if gain.high < 0 else "undecided"
-        )
+        verdict = verdict_of(gain.exceeds(0))
         return Claim(PAPER, text, f"{found} changes test R² by {_shown(gain)}.", verdict)
 
     return [

@@ -21,7 +21,6 @@ from chessworth.figures.page import (
     ASSETS,
     Claim,
     Section,
-    Verdict,
     bullets,
     data_block,
     heading,
@@ -31,6 +30,7 @@ from chessworth.figures.page import (
     script,
     side_by_side,
     table,
+    verdict_of,
 )
 from chessworth.studies.multiway.analysis import GROUPINGS, Analysis, Grouping
 from chessworth.studies.multiway.layout import layout
@@ -150,10 +150,6 @@ def multiway_page(analysis: Analysis, drawing: Markup) -> str:
     return page("Multiway graph", join([fen, findings, drawing, _groups(analysis)]))
 
 
-def _verdict(supported: bool | None) -> Verdict:
-    return "undecided" if supported is None else "supported" if supported else "contradicted"
-
-
 def _claims(analysis: Analysis) -> list[Claim]:
     summary, mates = analysis.summary, analysis.plies_to_mate == 0
     shrinks = None
@@ -169,8 +165,8 @@ def _claims(analysis: Analysis) -> list[Claim]:
         )
     merging = f"Symmetry shrinks the graph notably (taken as {NOTABLE_REDUCTION:.0%} or more)."
     return [
-        Claim(PAPER, merging, text.size(summary), _verdict(shrinks)),
-        Claim(PAPER, "Mate needs the attacking king close by.", distances, _verdict(closer)),
+        Claim(PAPER, merging, text.size(summary), verdict_of(shrinks)),
+        Claim(PAPER, "Mate needs the attacking king close by.", distances, verdict_of(closer)),
     ]
 
 

@@ -18,6 +18,11 @@ ASSETS = Path(__file__).parent / "assets"
 Verdict = Literal["supported", "contradicted", "undecided"]
 
 
+def verdict_of(holds: bool | None) -> Verdict:
+    """None stands for a question that the numbers leave open."""
+    return "undecided" if holds is None else "supported" if holds else "contradicted"
+
+
 @dataclass(frozen=True)
 class Claim:
     """A paper's claim in our words, what this run found, and a verdict computed from it."""
@@ -67,6 +72,10 @@ def paragraph(text: str) -> Markup:
 
 def bullets(items: Iterable[str]) -> Markup:
     return Markup("<ul>{}</ul>").format(join(Markup("<li>{}</li>").format(item) for item in items))
+
+
+def folded(summary: str, body: Markup) -> Markup:
+    return Markup("<details><summary>{}</summary>{}</details>").format(summary, body)
 
 
 def side_by_side(figures: Iterable[Markup]) -> Markup:

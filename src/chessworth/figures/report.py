@@ -6,7 +6,17 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from chessworth.figures.page import Claim, Section, bullets, heading, join, page, paragraph, table
+from chessworth.figures.page import (
+    Claim,
+    Section,
+    bullets,
+    folded,
+    heading,
+    join,
+    page,
+    paragraph,
+    table,
+)
 
 TITLE = "What chess pieces, squares and positions are worth"
 
@@ -51,9 +61,7 @@ def _provenance(provenance: Provenance) -> Markup:
         [
             bullets(Markup("{}: {}").format(k, code(v)) for k, v in provenance.facts.items()),
             table(["Dataset", "MD5", "Rows"], datasets, left=2),
-            Markup(
-                '<details><summary>params.yaml</summary><pre tabindex="0">{}</pre></details>'
-            ).format(provenance.params),
+            folded("params.yaml", Markup('<pre tabindex="0">{}</pre>').format(provenance.params)),
         ]
     )
 

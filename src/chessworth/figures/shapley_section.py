@@ -8,12 +8,12 @@ from markupsafe import Markup
 from chessworth.figures.page import (
     Claim,
     Section,
-    Verdict,
     heading,
     join,
     paragraph,
     side_by_side,
     table,
+    verdict_of,
 )
 from chessworth.figures.shapley import values_board, waterfall
 from chessworth.figures.shapley_text import change_label, listings, piece_label, signed, summary
@@ -23,11 +23,6 @@ from chessworth.studies.shapley.explanation import Explanation
 from chessworth.studies.shapley.settings import Example, PieceClaim
 
 PAPER = "Spinnato (2025)"
-_VERDICTS: dict[bool | None, Verdict] = {
-    True: "supported",
-    False: "contradicted",
-    None: "undecided",
-}
 
 Explained = Sequence[tuple[Example, Explanation]]
 
@@ -39,7 +34,7 @@ def _claim(example: Example, claim: PieceClaim, explanation: Explanation) -> Cla
         + f" (s.e. {on[square].stderr:.3f})" * (not explanation.exact)
         for square in claim.squares
     )
-    verdict = _VERDICTS[holds(claim, explanation)]
+    verdict = verdict_of(holds(claim, explanation))
     return Claim(PAPER, f"{example.name}: {claim.text}", found, verdict)
 
 

@@ -14,6 +14,13 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def exceeds(self, threshold: float) -> bool | None:
+        """Whether the mean is above `threshold`; None if the interval cannot tell."""
+        return True if self.low > threshold else False if self.high < threshold else None
+
+    def shown(self, style: str) -> str:
+        return f"{self.mean:{style}} ({self.low:{style}} to {self.high:{style}})"
+
 
 def _variance(values: NDArray[np.float64], groups: NDArray[Any]) -> tuple[float, int]:
     """The cluster-robust variance of the mean, and its degrees of freedom."""

@@ -3,15 +3,21 @@ from typing import Annotated
 
 import typer
 
-from chessworth.cli.options import Json
+from chessworth.cli.options import (
+    Files,
+    Json,
+    MaxGames,
+    MaxRating,
+    MinRating,
+    Since,
+    TimeControl,
+    Until,
+)
 from chessworth.cli.output import print_json
 
 
 def command(
-    files: Annotated[
-        list[str],
-        typer.Argument(metavar="FILE...", help="PGN files, compressed or not; folders; patterns."),
-    ],
+    files: Files,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],
     keep_duplicates: Annotated[
         bool, typer.Option("--keep-duplicates", help="Keep games with the same start and moves.")
@@ -19,30 +25,15 @@ def command(
     max_pieces: Annotated[
         int | None, typer.Option(metavar="N", help="Only positions with at most N pieces.")
     ] = None,
-    min_rating: Annotated[
-        int | None, typer.Option(metavar="ELO", help="Both players rated at least this.")
-    ] = None,
-    max_rating: Annotated[
-        int | None, typer.Option(metavar="ELO", help="Both players rated at most this.")
-    ] = None,
+    min_rating: MinRating = None,
+    max_rating: MaxRating = None,
     player: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this player's games; repeatable.")
     ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="From 2019, 2019-06 or 2019-06-30 on.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Up to the end of this year, month or day.")
-    ] = None,
-    time_control: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SPEED", help="bullet, blitz, rapid, classical or correspondence; repeatable."
-        ),
-    ] = None,
-    max_games: Annotated[
-        int | None, typer.Option(metavar="N", help="Stop once N games are kept.")
-    ] = None,
+    since: Since = None,
+    until: Until = None,
+    time_control: TimeControl = None,
+    max_games: MaxGames = None,
     as_json: Json = False,
 ) -> None:
     """Read PGN into games.parquet and positions.parquet; list damaged games in rejected.csv.

@@ -3,15 +3,23 @@ from typing import Annotated, Literal
 
 import typer
 
-from chessworth.cli.options import Json, NoCache, Nodes
+from chessworth.cli.options import (
+    Files,
+    Json,
+    MaxGames,
+    MaxRating,
+    MinRating,
+    NoCache,
+    Nodes,
+    Since,
+    TimeControl,
+    Until,
+)
 from chessworth.cli.output import print_json
 
 
 def command(
-    files: Annotated[
-        list[str],
-        typer.Argument(metavar="FILE...", help="PGN files, compressed or not; folders; patterns."),
-    ],
+    files: Files,
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="The folder for index.html and values.csv.")
     ],
@@ -28,27 +36,12 @@ def command(
     ] = "stockfish",
     nodes: Nodes = 1000,
     no_cache: NoCache = False,
-    min_rating: Annotated[
-        int | None, typer.Option(metavar="ELO", help="Both players rated at least this.")
-    ] = None,
-    max_rating: Annotated[
-        int | None, typer.Option(metavar="ELO", help="Both players rated at most this.")
-    ] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="DATE", help="From 2019, 2019-06 or 2019-06-30 on.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Up to the end of this year, month or day.")
-    ] = None,
-    time_control: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="SPEED", help="bullet, blitz, rapid, classical or correspondence; repeatable."
-        ),
-    ] = None,
-    max_games: Annotated[
-        int | None, typer.Option(metavar="N", help="Stop once N games are kept.")
-    ] = None,
+    min_rating: MinRating = None,
+    max_rating: MaxRating = None,
+    since: Since = None,
+    until: Until = None,
+    time_control: TimeControl = None,
+    max_games: MaxGames = None,
     as_json: Json = False,
 ) -> None:
     """Value every piece on every square in your games, and compare them with the masters'.

@@ -11,6 +11,7 @@ from chessworth.board.attacks import (
     attacked_by,
     attackers,
     checkers,
+    kind_at,
     load,
     occupancy,
     piece_attacks,
@@ -43,14 +44,6 @@ _GAIN, _SAFE_MOVES, _SAFE_CHECKS, _FORK, _THREATS = range(5)
 
 
 @kernel
-def _kind(row: Row, square: int) -> int:
-    kind = PAWNS
-    while not row[kind] & bit(square):
-        kind += 1
-    return kind
-
-
-@kernel
 def _movers_view(positions: Positions, index: int) -> Row:
     row = load(positions, index)
     return row if whites_turn(row) else swap_colours(row)
@@ -66,7 +59,7 @@ def piece_squares(positions: Positions) -> NDArray[np.int16]:
         for slot in range(min(popcount(pieces), SLOTS)):
             square = lowest(pieces)
             pieces &= pieces - ONE
-            plane = _kind(row, square) + (0 if row[WHITE] & bit(square) else 6)
+            plane = kind_at(row, square) + (0 if row[WHITE] & bit(square) else 6)
             indices[index, slot] = 64 * plane + square
     return indices
 
@@ -75,7 +68,7 @@ def piece_squares(positions: Positions) -> NDArray[np.int16]:
 def _taken(row: Row, move: np.uint16) -> int:
     """The material that a move takes or promotes to, in pawns."""
     end, promotion = int(np.int64(move)) >> 6 & 63, np.int64(move) >> 12
-    captured = _VALUES[_kind(row, end)] if occupancy(row) & bit(end) else 0
+    captured = _VALUES[kind_at(row, end)] if occupancy(row) & bit(end) else 0
     return captured + (_VALUES[promotion] - 1 if promotion else 0)
 
 
@@ -90,7 +83,7 @@ def _best_grab(row: Row, moves: NDArray[np.uint16]) -> int:
             takers = attackers(after, whites_turn(after), end, occupancy(after))
             guarded = attackers(after, whites_turn(row), end, occupancy(after))
             if takers & ~after[KINGS] or (takers and not guarded):
-                gain -= _VALUES[_kind(after, end)]
+                gain -= _VALUES[kind_at(after, end)]
             best = max(best, gain)
     return best
 
@@ -98,7 +91,7 @@ def _best_grab(row: Row, moves: NDArray[np.uint16]) -> int:
 @kernel
 def _prey(row: Row, square: int) -> int:
     """The dearest black piece that White's on `square` would win, looking through Black's king."""
-    black, kind = side(row, False), _kind(row, square)
+    black, kind = side(row, False), kind_at(row, square)
     blockers = occupancy(row) ^ (black & row[KINGS])
     targets = piece_attacks(kind, True, square, blockers) & black & ~row[KINGS]
     best = 0
@@ -106,7 +99,7 @@ def _prey(row: Row, square: int) -> int:
         target = lowest(targets)
         targets &= targets - ONE
         price = _VALUES[kind] if attackers(row, False, target, blockers) else 0
-        best = max(best, _VALUES[_kind(row, target)] - price)
+        best = max(best, _VALUES[kind_at(row, target)] - price)
     return best
 
 
@@ -144,7 +137,7 @@ def _distance(first: int, second: int) -> int:
 @kernel
 def _own_facts(row: Row, square: int, moving: int, found: NDArray[np.int64]) -> tuple[int, ...]:
     """Of the white piece on `square`; `moving` is 1 if it is White's turn."""
-    kind, blockers = _kind(row, square), occupancy(row)
+    kind, blockers = kind_at(row, square), occupancy(row)
     file, rank = min(square % 8, 7 - square % 8), square // 8
     attacked = attackers(row, False, square, blockers) != EMPTY
     defended = attackers(row, True, square, blockers) != EMPTY
@@ -189,8 +182,8 @@ def _pair_facts(row: Row, square: int, other: int, moving: int) -> tuple[int, ..
     across, up = other % 8 - square % 8, other // 8 - square // 8
     across = across if square % 8 < 4 else -across  # so that mirror images look the same
     blockers, friend = occupancy(row), (row[WHITE] & bit(other)) != EMPTY
-    hits = (piece_attacks(_kind(row, square), True, square, blockers) & bit(other)) != EMPTY
-    is_hit = (piece_attacks(_kind(row, other), friend, other, blockers) & bit(square)) != EMPTY
+    hits = (piece_attacks(kind_at(row, square), True, square, blockers) & bit(other)) != EMPTY
+    is_hit = (piece_attacks(kind_at(row, other), friend, other, blockers) & bit(square)) != EMPTY
     return (
         7 * (min(max(up, -3), 3) + 3) + min(max(across, -3), 3) + 3,
         across + 7,
@@ -206,7 +199,7 @@ def _pair_facts(row: Row, square: int, other: int, moving: int) -> tuple[int, ..
 def _describe(
     row: Row, square: int, moving: int, found: NDArray[np.int64], facts: NDArray[np.int16]
 ) -> None:
-    kind = _kind(row, square)
+    kind = kind_at(row, square)
     for fact, value in enumerate(_own_facts(row, square, moving, found)):
         if value >= 0:
             facts[fact] = _OWN_STARTS[fact] + 6 * value + kind
@@ -214,7 +207,7 @@ def _describe(
     for place in range(min(popcount(others), SLOTS - 1)):
         other = lowest(others)
         others &= others - ONE
-        pair = 12 * kind + _kind(row, other) + (0 if row[WHITE] & bit(other) else 6)
+        pair = 12 * kind + kind_at(row, other) + (0 if row[WHITE] & bit(other) else 6)
         for fact, value in enumerate(_pair_facts(row, square, other, moving)):
             if value >= 0:
                 facts[_OWN + _PAIR * place + fact] = _PAIR_STARTS[fact] + 72 * value + pair

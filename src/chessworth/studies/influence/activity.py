@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.board.attacks import load, occupancy, piece_attacks
+from chessworth.board.attacks import kind_at, load, occupancy, piece_attacks
 from chessworth.board.bits import EMPTY, ONE, bit, lowest
 from chessworth.board.position import KINGS, KNIGHTS, PAWNS, WHITE, Positions, piece_count
 from chessworth.compute.kernels import kernel
@@ -14,7 +14,6 @@ from chessworth.studies.influence.contacts import (
     NODE,
     ORDERS,
     attacks_by_kind,
-    kind_at,
     search,
     unsafe_squares,
 )

@@ -7,7 +7,7 @@ bitboard of all the contacts that it makes from there, so the third order costs 
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.board.attacks import RAYS, Row, pawn_attacks, piece_attacks, side
+from chessworth.board.attacks import RAYS, Row, kind_at, pawn_attacks, piece_attacks, side
 from chessworth.board.bits import EMPTY, FULL, ONE, Bitboard, bit, lowest
 from chessworth.board.position import BISHOPS, KINGS, KNIGHTS, PAWNS, WHITE
 from chessworth.compute.kernels import kernel
@@ -34,14 +34,6 @@ _LINES = np.tile(ONE << np.arange(64, dtype=np.uint64), (64, 1))
 """From one square through another: the whole ray, or for a jump the second square alone."""
 for _ray in RAYS:
     _LINES = np.where(_LINES & _ray[:, None] == EMPTY, _LINES, _ray[:, None])
-
-
-@kernel
-def kind_at(row: Row, square: int) -> int:
-    kind = 0
-    while kind < KINGS and not row[kind] & bit(square):
-        kind += 1
-    return kind
 
 
 @kernel
