@@ -58,6 +58,13 @@ def test_a_queued_experiment_runs_the_code_as_it_was_queued(lab):
     assert "deeper" in lab.run("dvc", "exp", "show", "--only-changed", "--md")
 
 
+def test_a_temporary_experiment_logs_in_the_main_store(lab):
+    lab.run("dvc", "exp", "run", "--temp", "--name", "far", "-S", "multiway.depth=3", "multiway")
+    (run,) = lab.runs("multiway", "tags.dvc.experiment = 'far'")
+    assert run.data.params["depth"] == "3"
+    assert lab.mlflow().list_artifacts(run.info.run_id)
+
+
 def test_experiments_can_be_compared(lab):
     lab.run("dvc", "exp", "run", "-S", "train_endgames.shared.learning_rate=0.02", "endgames")
     assert "arms.single.mse" in lab.run("dvc", "metrics", "diff")

@@ -33,8 +33,8 @@ def sweep_section(study: optuna.Study, arm: str, first_value: float | None) -> S
         plots[caption] = importance.update_traces(marker_color=PALETTE[0])
     charts = [chart(plot.update_layout(title=None), caption) for caption, plot in plots.items()]
     lines = visualization.plot_parallel_coordinate(study, target_name=OBJECTIVE)
-    lines.update_traces(labelangle=0, line_showscale=False)
-    lines.update_layout(title=None, margin={"t": 60, "l": 70, "r": 50, "b": 30})
+    lines.update_traces(marker_showscale=False, line_width=2, opacity=0.9)
+    lines.update_layout(title=None)
 
     names = list(study.best_trial.user_attrs["values"])
     rows = [

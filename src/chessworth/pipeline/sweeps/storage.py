@@ -2,6 +2,7 @@
 
 import os
 import socket
+import warnings
 from typing import Any
 
 import optuna
@@ -33,7 +34,8 @@ def open_storage() -> RDBStorage:
         url = url.set(drivername="postgresql+psycopg")
     patience = {"timeout": 120} if url.get_backend_name() == "sqlite" else {"connect_timeout": 10}
     try:
-        with exclusive("sweep"):
+        # Optuna warns that its heartbeat is experimental.
+        with exclusive("sweep"), warnings.catch_warnings(action="ignore"):
             return RDBStorage(
                 url.render_as_string(hide_password=False),
                 engine_kwargs={"connect_args": patience},

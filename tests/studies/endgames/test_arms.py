@@ -1,0 +1,61 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from chessworth.board.notation import from_fens
+from chessworth.board.position import from_frame
+from chessworth.learning.settings import Hardware
+from chessworth.studies.endgames.arms import Part, predict_test, train_arm, train_once
+from chessworth.studies.endgames.settings import Arm, TrainEndgames
+from chessworth.studies.models import load_evaluator
+
+QUICK = {"max_epochs": 8, "learning_rate": 0.01, "batch_size": 128, "width": 16, "seeds": 1}
+
+
+def trained(frame, arm):
+    return train_once(
+        Part.of(frame, "train", arm), Part.of(frame, "validation", arm), arm, Hardware()
+    )
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"router": "walk"}, {"router": "degree"}, {"net": "pieces"}], ids=str
+)
+def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, walks, tmp_path, options):
+    model, test = trained(classified, Arm(**QUICK, **options)), classified.filter(split="test")
+    movers = predict_test(classified, "arm", [model])["prediction"][0].to_numpy()
+    assert np.mean((movers - test["score"].to_numpy()) ** 2) < 0.9 * test["score"].var()
+
+    model.ensemble.saved(walks).save(tmp_path / "arm")
+    evaluator = load_evaluator(tmp_path / "arm")
+    whites = np.where(test["white_to_move"], movers, 1 - movers)
+    assert evaluator.evaluate(from_frame(test)).score == pytest.approx(whites, abs=1e-6)
+    six_pieces = from_fens(["4k3/pp6/8/8/8/8/PP6/4K3 w"])
+    assert not evaluator.evaluate(six_pieces).known.any()
+
+
+def test_test_labels_play_no_part_in_training(classified):
+    spoilt = classified.with_columns(score=pl.when(split="test").then(9).otherwise("score"))
+    arm = Arm(**QUICK | {"max_epochs": 2, "seeds": 2}, router="degree")
+    first, second = (
+        predict_test(frame, "degree", train_arm(frame, arm, Hardware()))
+        for frame in (classified, spoilt)
+    )
+    assert first.equals(second)
+    assert first.select("share", "seed").rows() == [(1, 0), (1, 1), (0.25, 0), (0.25, 1)]
+    assert first["val_mse"].n_unique() == 4
+
+
+def test_a_share_is_of_whole_games_and_lies_within_a_larger_one(classified):
+    train = Part.of(classified, "train", Arm())
+    quarter, half = train.sample(0.25, seed=1), train.sample(0.5, seed=1)
+    assert not set(train.groups[quarter]) & set(train.groups[~quarter])
+    assert len(set(train.groups[quarter])) == round(len(set(train.groups)) / 4)
+    assert half[quarter].all()
+
+
+def test_an_arm_takes_the_shared_values_that_it_does_not_override():
+    settings = TrainEndgames.checked(
+        {"shared": {"width": 8, "depth": 3}, "arms": {"a": {"width": 64}}}
+    )
+    assert (settings.arm("a").width, settings.arm("a").depth) == (64, 3)
