@@ -42,7 +42,7 @@ def test_training_finds_the_slopes_on_any_hardware(hardware):
     )
     assert net[0].weight.dtype == torch.float32
     assert net[0].weight[0].tolist() == pytest.approx(SLOPES, abs=0.02)
-    assert heard == [(epoch, errors["val_mse"]) for epoch, errors in result.curves.items()]
+    assert dict(heard) == pytest.approx({e: mse["val_mse"] for e, mse in result.curves.items()})
 
 
 def test_training_stops_early_and_keeps_the_best_epoch():

@@ -40,6 +40,8 @@ class Evaluation:
 
 
 class Evaluator(Protocol):
+    """Values batches of packed positions. Any object with these two members is one."""
+
     @property
     def name(self) -> str:
         """What a person would call it, such as "Stockfish 15.1, 1,000 nodes"."""

@@ -60,7 +60,7 @@ def _curve_chart(comparison: Comparison) -> Markup:
     for (arm,), rows in comparison.curve.group_by("arm", maintain_order=True):
         x, y = rows["train_positions"].to_list(), rows["mse"].to_list()
         figure.add_scatter(x=x, y=y, name=arm, mode="lines+markers")
-    ticks = comparison.curve["train_positions"].unique().sort().to_list()
+    ticks = comparison.curve.unique("share", keep="first")["train_positions"].sort().to_list()
     figure.update_xaxes(title="training positions", type="log", tickvals=ticks, tickformat=".2s")
     figure.update_yaxes(title="test MSE", rangemode="tozero")
     return chart(figure, "Learning curves, averaged over seeds.", height=420)

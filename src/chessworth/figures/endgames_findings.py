@@ -45,8 +45,8 @@ def findings(comparison: Comparison, spread: Distributions) -> Iterator[str]:
     for arm in comparison.ensembles:
         if row := comparison.difference(arm, baseline):
             yield (
-                f"On equal data, routing endgames among several nets {_EFFECT[row['verdict']]} in "
-                f"the {arm} ensemble: its test MSE is {_mse(comparison, arm)} against "
+                f"On equal data, routing endgames among several nets {_EFFECT[row['verdict']]}: "
+                f"the {arm} ensemble's test MSE is {_mse(comparison, arm)} against "
                 f"{_mse(comparison, baseline)} for {baseline}, a difference of {_gap(row)}."
             )
             break

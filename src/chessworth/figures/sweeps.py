@@ -1,6 +1,7 @@
 """A sweep's history, param importances and parallel coordinates."""
 
 import optuna
+import plotly.graph_objects as go
 from optuna import visualization
 from optuna.trial import TrialState
 
@@ -8,6 +9,15 @@ from chessworth.figures.charts import PALETTE, chart
 from chessworth.figures.page import Section, join, side_by_side, table
 
 OBJECTIVE = "Validation MSE"
+
+
+def _coordinates(study: optuna.Study) -> go.Figure:
+    figure = visualization.plot_parallel_coordinate(study, target_name=OBJECTIVE)
+    # Optuna's colours fade the worst trials to white.
+    figure.update_traces(marker_showscale=False, line_color=PALETTE[0])
+    for best in sorted(figure.select_traces({"mode": "lines"}), key=lambda line: line.y[0])[:1]:
+        best.update(line_color=PALETTE[1], line_width=3, opacity=1)
+    return figure.update_layout(title=None, xaxis_ticklabeloverflow="allow")
 
 
 def sweep_section(study: optuna.Study, arm: str, first_value: float | None) -> Section:
@@ -30,11 +40,8 @@ def sweep_section(study: optuna.Study, arm: str, first_value: float | None) -> S
     if len({trial.value for trial in complete}) > 1:
         importance = visualization.plot_param_importances(study, target_name=OBJECTIVE)
         caption = "How much each param matters. With few trials this is a rough guide."
-        plots[caption] = importance.update_traces(marker_color=PALETTE[0])
+        plots[caption] = importance.update_traces(marker_color=PALETTE[0], textposition="auto")
     charts = [chart(plot.update_layout(title=None), caption) for caption, plot in plots.items()]
-    lines = visualization.plot_parallel_coordinate(study, target_name=OBJECTIVE)
-    lines.update_traces(marker_showscale=False, line_width=2, opacity=0.9)
-    lines.update_layout(title=None)
 
     names = list(study.best_trial.user_attrs["values"])
     rows = [
@@ -48,7 +55,7 @@ def sweep_section(study: optuna.Study, arm: str, first_value: float | None) -> S
     html = join(
         [
             side_by_side(charts),
-            chart(lines, "A line for each complete trial; darker is better."),
+            chart(_coordinates(study), "A line for each complete trial; the best is orange."),
             table(["Best trials", OBJECTIVE, *names], rows),
         ]
     )

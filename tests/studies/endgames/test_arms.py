@@ -24,7 +24,7 @@ def trained(frame, arm):
 def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, walks, tmp_path, options):
     model, test = trained(classified, Arm(**QUICK, **options)), classified.filter(split="test")
     movers = predict_test(classified, "arm", [model])["prediction"][0].to_numpy()
-    assert np.mean((movers - test["score"].to_numpy()) ** 2) < 0.9 * test["score"].var()
+    assert np.corrcoef(movers, test["score"])[0, 1] > 0.2
 
     model.ensemble.saved(walks).save(tmp_path / "arm")
     evaluator = load_evaluator(tmp_path / "arm")

@@ -41,7 +41,7 @@ def test_the_papers_values_are_each_states_mean_for_its_owner(
 ):
     labels = label(games.where(games.group >= 250), truth, 1).pawns
     rows = frame.filter(games.group >= 250).with_columns(pawns=labels)
-    there = rows.filter((pl.col("knights") & ~pl.col("white_pieces") & chess.BB_F4) != 0)
+    there = rows.filter((pl.col("knight_squares") & ~pl.col("white_squares") & chess.BB_F4) != 0)
     table = reference.survey.table("paper")
     found = table.filter(colour="black", piece="knight", square="f4").row(0, named=True)
     assert found["value"] == pytest.approx(-there["pawns"].mean())
