@@ -44,7 +44,8 @@ def test_mlflow_holds_every_study_with_provenance(finished):
     assert run.data.metrics.keys() >= {"train_mse", "val_mse", "test_mse"}
     digests = {source.dataset.digest for source in run.inputs.dataset_inputs}
     assert file_hash(finished.folder / "data/splits/squares.parquet") in digests
-    assert len(finished.mlflow().list_artifacts(run.info.run_id, "heatmaps/pawns")) == 12
+    files = {file.path for file in finished.mlflow().list_artifacts(run.info.run_id)}
+    assert files >= {"white-knight.svg", "black-king.win-probability.svg", "values.csv"}
 
 
 def test_a_new_learning_rate_retrains_one_arm_and_labels_nothing(lab):

@@ -68,12 +68,12 @@ def method_maps(corpora: Sequence[Survey], method: str) -> Iterator[tuple[str, M
     """
     for colour in COLOURS:
         for piece in PIECE_NAMES:
-            file, what = f"{colour}-{piece}.svg", f"{colour.capitalize()} {piece}, {method} method"
+            file, what = f"{colour}-{piece}", f"{colour.capitalize()} {piece}, {method} method"
             table = corpora[0].table(method)
-            yield f"pawns/{file}", square_map(table, colour, piece, what)
-            yield f"win-probability/{file}", square_map(table, colour, piece, what, win=True)
+            yield f"{file}.svg", square_map(table, colour, piece, what)
+            yield f"{file}.win-probability.svg", square_map(table, colour, piece, what, win=True)
             for corpus in corpora[1:]:
                 table, title = corpus.table(method), f"{what}: {corpus.name}"
-                yield f"player/{file}", square_map(table, colour, piece, title)
+                yield f"{file}.player.svg", square_map(table, colour, piece, title)
                 title += f" against {corpora[0].name}"
-                yield f"difference/{file}", difference_map(table, colour, piece, title)
+                yield f"{file}.difference.svg", difference_map(table, colour, piece, title)

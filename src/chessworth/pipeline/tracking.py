@@ -47,7 +47,7 @@ def experiment_id(study: str) -> str:
             return experiment.experiment_id
         folder = mlflow_store.artifact_root() / study
         location = None if mlflow_store.server_uri() else folder.as_uri()
-        # Without this tag the UI asks what kind of experiment it is, or shows its views for LLMs.
+        # Without this tag the UI asks what kind of experiment it is.
         kind = {"mlflow.experimentKind": "custom_model_development"}
         return client.create_experiment(study, location, kind)
 
@@ -96,7 +96,10 @@ class Run:
         self._client.log_artifact(self.id, str(path), folder)
 
     def log_text(self, text: str, name: str) -> None:
-        """An SVG, a page or any text as the artifact `name`. The UI compares equal names."""
+        """An SVG, a page or any text as the artifact `name`.
+
+        The UI's compare view sets equal names side by side, but does not look into folders.
+        """
         self._client.log_text(self.id, str(text), name)
 
     def log_model(self, folder: Path, registered_name: str) -> None:

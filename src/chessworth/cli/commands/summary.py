@@ -21,4 +21,4 @@ def command(as_json: Json = False) -> None:
     for section in sections.values():
         print(textwrap.fill(f"{section.title}: {section.findings[0]}", 100, subsequent_indent="  "))
     print(f"\nReport: {REPORT.absolute()}")
-    print("MLflow: run `chessworth ui`, then open http://127.0.0.1:5000")
+    print("MLflow: run `chessworth ui`, open http://127.0.0.1:5000 and choose Model training")

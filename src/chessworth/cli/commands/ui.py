@@ -37,12 +37,15 @@ def command(
         raise ChessworthError(f"Port {port} is not free. Choose another with --port.") from error
     mlflow_store.follow_move()
 
-    url = f"http://127.0.0.1:{port}"
-    note(f"Starting MLflow at {url}. Stop it with Ctrl-C.")
+    url, log = f"http://127.0.0.1:{port}", mlflow_store.database().with_name("ui.log")
+    note(f"Starting MLflow at {url}. There, choose Model training and then Experiments.")
+    note(f"Stop it with Ctrl-C. Its log is {log}.")
     if as_json:
         print_json({"url": url})
         sys.stdout.flush()
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # the server's log is not our output
+    with log.open("w") as file:  # MLflow's assistant fills it with harmless tracebacks
+        os.dup2(file.fileno(), sys.stdout.fileno())
+        os.dup2(file.fileno(), sys.stderr.fileno())
     server = [sys.executable, "-m", "mlflow", "server", "--host=127.0.0.1", f"--port={port}"]
     server += [f"--backend-store-uri={mlflow_store.local_uri()}", "--workers=1"]
     # The job runners serve MLflow's LLM features, and would take several processes to start.

@@ -70,7 +70,7 @@ def _track(
         run.log_curves(trained.fit.curves)
         run.log_metrics(results | {"best_val_mse": trained.fit.val_mse})
         for name, heatmap in method_maps(corpora, method):
-            run.log_text(heatmap, f"heatmaps/{name}")
+            run.log_text(heatmap, name)
         run.log_file(OUT / "values.csv")
         run.log_model(model, f"squares-{method}")
 
