@@ -82,9 +82,6 @@ def test_the_papers_claims_hold_at_10000_nodes(name, shared, stockfish):
     (paper,) = (position for position in positions if position["name"] == name)
     example = Example(name=name, fen=paper["fen"], published=paper["published"] or {})
     found = explain_board(chess.Board(example.fen), Engine(stockfish, nodes=10_000), Sampling())
-    print(
-        name, [(p.square, round(p.value, 3)) for p in found.pieces], published_gaps(example, found)
-    )  # DEBUG
     assert found.exact
     assert holds(PieceClaim(text=paper["claim"], **CLAIMS[name]), found)
     assert max(published_gaps(example, found), default=0) < 0.15

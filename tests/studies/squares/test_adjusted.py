@@ -29,10 +29,6 @@ def test_intervals_cover_the_truth_on_common_and_rare_squares(games, truth, labe
         covered.append(np.abs(table.value[:384] - with_king_at_zero(truth, table)))
         covered[-1] = covered[-1] < table.margin[:384]
     share, rare = np.mean(covered, axis=0), table.games[:384] < 30
-    print(
-        [share[POSSIBLE & part].mean() for part in (rare | ~rare, rare, ~rare)],
-        (rare & POSSIBLE).sum(),
-    )
     for squares in (POSSIBLE, POSSIBLE & rare, POSSIBLE & ~rare):
         assert squares.sum() > 50
         assert 0.92 <= share[squares].mean() <= 0.98

@@ -42,7 +42,6 @@ def test_the_papers_net_approaches_each_states_mean(sample, nets):
         np.average((net.saved().weights["table"][0] - means) ** 2, weights=counts)
         for net in (nets[0], longer)
     )
-    print(early, late, np.cov(means, aweights=counts))
     assert late < 0.2 * min(early, np.cov(means, aweights=counts))
 
 
