@@ -25,4 +25,5 @@ shapley:
   positions:
     - name: pins
       fen: k7/rqQ3K1/8/8/8/5B2/8/8 w - - 0 1
+      claim: {text: the bishop outweighs the queen., outweighs: [[f3, b7]]}
 fairy: {positions: 100}

@@ -34,27 +34,23 @@ def table_of(fen, stockfish):
     return game.worth(np.arange(game.everyone + 1))
 
 
-def test_values_agree_with_the_shap_package(stockfish):
+def shap_values(table):
     import shap
 
+    players = len(table).bit_length() - 1
+    return shap.KernelExplainer(
+        lambda rows: table[rows.astype(int) @ 2 ** np.arange(players)], np.zeros((1, players))
+    ).shap_values(np.ones(players), nsamples=len(table), l1_reg=0, silent=True)
+
+
+def test_values_and_interactions_agree_with_the_shap_package(stockfish):
     table = table_of("rk2K3/NPR5/8/8/8/8/8/4Q3 w - - 0 1", stockfish)
-    theirs = shap.KernelExplainer(
-        lambda rows: table[rows.astype(int) @ 2 ** np.arange(5)], np.zeros((1, 5))
-    ).shap_values(np.ones(5), nsamples=32, l1_reg=0, silent=True)
-    assert shapley_values(table) == pytest.approx(theirs)
-
-
-@pytest.mark.slow
-def test_interactions_agree_with_the_shap_package(stockfish):
-    import shap
-
-    table = table_of("rk2K3/NPR5/8/8/8/8/8/4Q3 w - - 0 1", stockfish)
-    explainer = shap.ExactExplainer(
-        lambda rows: table[rows.astype(int) @ 2 ** np.arange(5)], np.zeros((1, 5))
-    )
-    theirs = explainer(np.ones((1, 5)), interactions=True).values[0]
-    ours = interactions(table)
-    assert list(ours.values()) == pytest.approx([2 * theirs[pair] for pair in ours])
+    assert shapley_values(table) == pytest.approx(shap_values(table))
+    pairs = interactions(table)
+    for j in range(1, 5):
+        there = (np.arange(32) >> j & 1).astype(bool)
+        rise = shap_values(table[there]) - shap_values(table[~there])
+        assert [pairs[i, j] for i in range(j)] == pytest.approx(rise[:j])
 
 
 def test_a_second_engine_agrees_on_who_owns_what(stockfish):

@@ -28,7 +28,8 @@ def shapley_values(worth: NDArray[np.float64]) -> NDArray[np.float64]:
 def interactions(worth: NDArray[np.float64]) -> dict[tuple[int, int], float]:
     """For each pair i < j, what the two add together beyond what they add apart.
 
-    This is Grabisch and Roubens's index. The `shap` package gives half of it to each order.
+    This is Grabisch and Roubens's index: how far i's Shapley value rises when j is always there,
+    from when j never is. `shap.ExactExplainer` gives another, the Shapley-Taylor index.
     """
     cube = _cube(worth)
     return {
