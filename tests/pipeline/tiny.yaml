@@ -17,7 +17,7 @@ train_endgames:
     single: {curve: []}
     degree: {curve: []}
 endgames: {random_games: 20}
-sweep: {trials: 2}
+sweep: {trials: 2, endgames: {warmup: 2}}
 multiway: {depth: 2}
 shapley:
   nodes: 200

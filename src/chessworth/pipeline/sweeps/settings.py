@@ -53,6 +53,8 @@ class Search(Settings):
     """Seeds the sampler."""
     prune: bool = True
     """Stop a trial whose validation MSE falls behind the median of the finished ones."""
+    warmup: int = Field(default=2, ge=0)
+    """Epochs that a trial gets before that. Slow starters often end best."""
 
 
 class Sweep(Settings):

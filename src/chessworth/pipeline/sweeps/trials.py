@@ -77,7 +77,7 @@ def _lacks_current_params(trials: list[FrozenTrial]) -> bool:
 def run_trials(study: optuna.Study, problem: Problem, total: int, parent: str) -> None:
     """Add trials, as children of the MLflow run `parent`, until `total` are done or under way."""
     study.pruner = (
-        optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=2)
+        optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=problem.search.warmup)
         if problem.search.prune
         else optuna.pruners.NopPruner()
     )
