@@ -59,7 +59,8 @@ SEEDS = {
 
 def main() -> None:
     target = {function.__name__: function for function in SEEDS}[sys.argv[1]]
-    atheris.instrument_func(parse_fen)
+    for function in (parse_fen, chess.Board.set_fen, chess.Board.status):
+        atheris.instrument_func(function)
 
     def once(data: bytes) -> None:
         with contextlib.suppress(ChessworthError):
