@@ -51,7 +51,7 @@ def method(explanation: Explanation) -> str:
         how = f"Estimated from {count} of {2 ** len(explanation.pieces):,} sets of pieces"
     return (
         f"{how}; {explanation.switched:,} needed the other side to move, and "
-        f"{explanation.defaulted:,} were illegal either way and count as {explanation.base}."
+        f"{explanation.defaulted:,} counted as {explanation.base} for being illegal either way."
     )
 
 

@@ -146,13 +146,13 @@ def _piece_values(study: Study) -> Markup:
 
 def _maxims(maxims: list[Finding]) -> list[Markup]:
     def cell(effect: Effect | None) -> Markup:
-        text = Markup('<span class="{0}">{0}</span><br>{1}')
+        text = Markup('<span class="{0}">{0}</span><div class="wraps">{1}</div>')
         return text.format(verdict(effect), _effect(effect))
 
     def claim(finding: Finding) -> Markup:
         maxim = finding.maxim
         text = Markup(
-            '<div style="min-width:9rem;margin-left:{}rem">{}<div class="note">{}</div></div>'
+            '<div style="min-width:7rem;margin-left:{}rem">{}<div class="note">{}</div></div>'
         )
         return text.format(int(maxim.detail), maxim.claim, maxim.measure)
 

@@ -17,7 +17,7 @@ def _coordinates(study: optuna.Study) -> go.Figure:
     figure.update_traces(marker_showscale=False, line_color=PALETTE[0])
     for best in sorted(figure.select_traces({"mode": "lines"}), key=lambda line: line.y[0])[:1]:
         best.update(line_color=PALETTE[1], line_width=3, opacity=1)
-    return figure.update_layout(title=None, xaxis_ticklabeloverflow="allow")
+    return figure.update_layout(title=None, xaxis_ticklabeloverflow="allow", margin_l=50)
 
 
 def sweep_section(study: optuna.Study, arm: str, first_value: float | None) -> Section:
