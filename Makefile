@@ -37,9 +37,8 @@ test-all: test test-slow
 bench: setup
 	"$(BIN)/python" -m benchmarks $(ONLY)
 
-# After changing what a stage imports: list its code in dvc.yaml.
-deps: setup
-	"$(BIN)/python" -m chessworth.pipeline.deps
+deps:
+	@echo "Nothing to do: the check stage finds the code that each stage imports."
 
 # After upgrading packages in .venv: pin them.
 pins:

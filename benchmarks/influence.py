@@ -7,7 +7,7 @@ import zstandard
 
 from benchmarks.measure import STARTER, Result, rate
 from chessworth.board.notation import from_boards
-from chessworth.studies.influence.activity import activity
+from chessworth.studies.influence.method.activity import activity
 from tests.studies.influence import oracle
 
 GAMES, EVERY = 10, 8

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import chess
 
 from benchmarks.measure import Result, rate
-from chessworth.studies.multiway.graph import build_graph
+from chessworth.studies.multiway.method.graph import build_graph
 from chessworth.studies.multiway.settings import MAX_VERTICES
 
 FEN, DEPTH = "8/8/3k4/3n4/8/3K4/3R4/8 w - - 0 1", 6

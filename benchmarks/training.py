@@ -16,8 +16,8 @@ from benchmarks.measure import Result, rate
 from chessworth.learning.inference import one_thread
 from chessworth.learning.settings import Hardware, Training
 from chessworth.learning.training import Rows, fit, quiet_lightning
-from chessworth.studies.endgames.features import PLANES, piece_squares
-from chessworth.studies.endgames.nets import PlainNet
+from chessworth.studies.endgames.method.features import PLANES, piece_squares
+from chessworth.studies.endgames.method.nets import PlainNet
 
 POSITIONS, VALIDATION = 36_000, 4_500
 TRAINING = Training(batch_size=512, max_epochs=12, patience=12)

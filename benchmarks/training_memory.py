@@ -34,7 +34,7 @@ def _write(path: Path) -> None:
 def _train(path: Path) -> None:
     """Print the positions trained on, and this process's peak resident memory in bytes."""
     from chessworth.learning.settings import Hardware
-    from chessworth.studies.endgames.arms import NEEDED, Part, train_once
+    from chessworth.studies.endgames.method.arms import NEEDED, Part, train_once
     from chessworth.studies.endgames.settings import Arm
 
     arm, frame = Arm(max_epochs=1), read_parquet(path, NEEDED)

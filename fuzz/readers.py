@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["chessworth"]):
     from chessworth.games.passages import passages
     from chessworth.games.strict import Game, read_passage
     from chessworth.games.text import decode
-    from chessworth.studies.fairy.betza import parse_betza
+    from chessworth.studies.fairy.method.betza import parse_betza
 
 
 def pgn(data: bytes) -> None:

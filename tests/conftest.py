@@ -10,6 +10,8 @@ from hypothesis import settings
 
 from chessworth.compute.errors import ChessworthError
 
+pytest_plugins = ["tests.lab.fixtures"]
+
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)

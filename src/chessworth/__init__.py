@@ -4,66 +4,39 @@ The names here are the public API, which later releases keep. Everything in the 
 change. Each name is imported on first use, so that importing the package costs nothing.
 """
 
-import importlib
 from typing import TYPE_CHECKING, Any
 
+from chessworth.lab import registry as _registry
+
 if TYPE_CHECKING:
-    from chessworth.api.downloads import download_lichess, download_syzygy
-    from chessworth.api.evaluators import evaluate, open_evaluator
-    from chessworth.api.fairy import fairy_values
-    from chessworth.api.games import ingest
-    from chessworth.api.influence import piece_influence, position_influence
-    from chessworth.api.multiway import multiway
-    from chessworth.api.projects import init
-    from chessworth.api.shapley import compare_explanations, explain, explain_move
-    from chessworth.api.squares import square_values
-    from chessworth.api.sweeps import sweep
-    from chessworth.compute.errors import ChessworthError
-    from chessworth.evaluators.protocol import Evaluation, Evaluator
+    from chessworth.compute.errors import ChessworthError as ChessworthError
+    from chessworth.evaluators.protocol import Evaluation as Evaluation
+    from chessworth.evaluators.protocol import Evaluator as Evaluator
+    from chessworth.games.api import ingest as ingest
+    from chessworth.games.downloads import download_lichess as download_lichess
+    from chessworth.games.downloads import download_syzygy as download_syzygy
+    from chessworth.lab.evaluators import evaluate as evaluate
+    from chessworth.lab.evaluators import open_evaluator as open_evaluator
+    from chessworth.lab.sweeps.api import sweep as sweep
+    from chessworth.lab.template import init as init
+    from chessworth.studies.fairy.api import fairy_values as fairy_values
+    from chessworth.studies.influence.api import piece_influence as piece_influence
+    from chessworth.studies.influence.api import position_influence as position_influence
+    from chessworth.studies.multiway.api import multiway as multiway
+    from chessworth.studies.shapley.api import compare_explanations as compare_explanations
+    from chessworth.studies.shapley.api import explain as explain
+    from chessworth.studies.shapley.api import explain_move as explain_move
+    from chessworth.studies.squares.api import square_values as square_values
 
-__all__ = [
-    "ChessworthError",
-    "Evaluation",
-    "Evaluator",
-    "compare_explanations",
-    "download_lichess",
-    "download_syzygy",
-    "evaluate",
-    "explain",
-    "explain_move",
-    "fairy_values",
-    "ingest",
-    "init",
-    "multiway",
-    "open_evaluator",
-    "piece_influence",
-    "position_influence",
-    "square_values",
-    "sweep",
-]
+else:
 
-_MODULES = {
-    "api.downloads": ("download_lichess", "download_syzygy"),
-    "api.evaluators": ("evaluate", "open_evaluator"),
-    "api.fairy": ("fairy_values",),
-    "api.games": ("ingest",),
-    "api.influence": ("piece_influence", "position_influence"),
-    "api.multiway": ("multiway",),
-    "api.projects": ("init",),
-    "api.shapley": ("compare_explanations", "explain", "explain_move"),
-    "api.squares": ("square_values",),
-    "api.sweeps": ("sweep",),
-    "compute.errors": ("ChessworthError",),
-    "evaluators.protocol": ("Evaluation", "Evaluator"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names:
-            return getattr(importlib.import_module(f"{__name__}.{module}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        if name == "__all__":
+            return sorted(_registry.declared("public"))
+        if name not in _registry.declared("public"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return _registry.load("public", name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_registry.declared("public"))

@@ -10,14 +10,13 @@ import pytest
 from chessworth.board.notation import from_fens
 from chessworth.board.position import to_frame
 from chessworth.compute.errors import ChessworthError
-from chessworth.evaluators.endgame_labels import label_endgames, open_tables
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.moves import move_values
-from chessworth.evaluators.settings import LabelEndgames
 from chessworth.evaluators.sheets import read_fens
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.evaluators.table import LabelTable
 from chessworth.games.text import read_text
+from chessworth.studies.endgames.method.labels import LabelEndgames, label_endgames, open_tables
 from tests.conftest import ROOT
 
 WON, LOST = "8/6Q1/8/8/8/5K2/7k/8 w - -", "8/6Q1/8/8/8/5K2/7k/8 b - -"

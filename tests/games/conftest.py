@@ -3,8 +3,8 @@ from types import SimpleNamespace
 import polars as pl
 import pytest
 
-from chessworth.api.games import ingest
 from chessworth.board.notation import to_move
+from chessworth.games.api import ingest
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ from chessworth.games.reader import read_game
 from chessworth.games.settings import Corpus
 from chessworth.games.sources import find_files
 from chessworth.games.text import read_text
-from chessworth.pipeline.stages import ingest as stage
+from chessworth.lab.stages import ingest as stage
 
 STARTER = Path(__file__).parents[2] / "data" / "starter"
 

@@ -11,11 +11,10 @@ from types import SimpleNamespace
 import pytest
 from chess.syzygy import tablenames
 
-from chessworth.api import downloads
-from chessworth.api.downloads import download_lichess, download_syzygy
 from chessworth.cli.main import main
 from chessworth.compute.errors import ChessworthError
-from chessworth.games import transfer
+from chessworth.games import downloads, transfer
+from chessworth.games.downloads import download_lichess, download_syzygy
 
 MONTH = "lichess_db_standard_rated_2014-09.pgn.zst"
 GAMES = random.Random(0).randbytes(300_000)

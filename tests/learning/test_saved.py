@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from chessworth.compute.errors import ChessworthError
+from chessworth.lab.models import load_evaluator
 from chessworth.learning.saved import SavedModel
-from chessworth.studies.models import load_evaluator
 
 
 @pytest.fixture

@@ -1,12 +1,9 @@
-"""The entry point. Every module of `cli.commands` is a command of the same name."""
-
-import importlib
-import pkgutil
+"""The entry point."""
 
 import typer
 
-from chessworth.cli import commands
 from chessworth.compute.errors import plain_errors
+from chessworth.lab.registry import declared, load
 
 
 def build_app() -> typer.Typer:
@@ -18,12 +15,12 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(lambda: None)
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        if hasattr(module, "app"):
-            app.add_typer(module.app, name=found.name)
+    for name in sorted(declared("commands")):
+        command = load("commands", name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
         else:
-            app.command(found.name)(module.command)
+            app.command(name)(command)
     return app
 
 

@@ -4,12 +4,10 @@ import os
 import shutil
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from chessworth.compute.bundled import user_folder
 from chessworth.compute.errors import ChessworthError
 
 STOCKFISH = "CHESSWORTH_STOCKFISH"
-CACHE = "CHESSWORTH_CACHE"
 
 
 def find_stockfish() -> Path:
@@ -28,4 +26,4 @@ def find_stockfish() -> Path:
 
 def user_store() -> Path:
     """The label store of one-off commands, in CHESSWORTH_CACHE or the user's cache folder."""
-    return Path(os.environ.get(CACHE) or user_cache_path("chessworth")) / "labels.sqlite"
+    return user_folder() / "labels.sqlite"

@@ -17,7 +17,7 @@ from chessworth.compute.frames import STAMP, write_csv
 from chessworth.compute.progress import note, progress, warn
 from chessworth.games.filters import TagFilter, rating
 from chessworth.games.players import match_player
-from chessworth.games.reader import Batch, read_batches
+from chessworth.games.reader import GameBatch, read_batches
 from chessworth.games.replay import Replay
 from chessworth.games.settings import GameFilter
 
@@ -124,7 +124,7 @@ def _batches(
     select: Callable[[pl.DataFrame], pl.DataFrame],
     task: str = "Reading games",
     report: Callable[[str], None] = warn,
-) -> Generator[Batch, None, None]:
+) -> Generator[GameBatch, None, None]:
     with progress(f"{task} (kB)", sum(path.stat().st_size for path in files) // 1000) as show:
         done = 0
 

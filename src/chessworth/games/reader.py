@@ -41,7 +41,7 @@ _LOOKS = {
 
 
 @dataclass(frozen=True)
-class Batch:
+class GameBatch:
     source: str
     games: pl.DataFrame
     """In input order: `line`, the tags, `result`, `fen` (null for the usual start), `moves`,
@@ -67,7 +67,7 @@ def _row(passage: int, game: Game) -> dict[str, object]:
 
 def read_block(
     source: str, block: Passages, select: Callable[[pl.DataFrame], pl.DataFrame]
-) -> Batch:
+) -> GameBatch:
     """Read one block. `select` takes games with their tags and returns the rows to keep."""
     plain = plain_games(block.texts)
     wanted = select(plain)
@@ -93,7 +93,7 @@ def read_block(
         slow = select(pl.DataFrame(rows, _SCHEMA))
         filtered += len(rows) - slow.height
         games = pl.concat([games, slow]).sort("passage", maintain_order=True)
-    return Batch(source, games.drop("passage"), rejections, filtered)
+    return GameBatch(source, games.drop("passage"), rejections, filtered)
 
 
 def _no_games(name: str, opening: str) -> str:
@@ -106,7 +106,7 @@ def read_batches(
     select: Callable[[pl.DataFrame], pl.DataFrame] = lambda games: games,
     advance: Callable[[int], None] = lambda size: None,
     report: Callable[[str], None] = warn,
-) -> Iterator[Batch]:
+) -> Iterator[GameBatch]:
     """Every game of a file, accepted, rejected or filtered out.
 
     A truncated archive gives its whole games and a `report`. A file with no games at all is a

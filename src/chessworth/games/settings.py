@@ -110,12 +110,5 @@ class Corpus(GameFilter):
         return patterns
 
 
-class Corpora(Settings):
-    """The params section `ingest`."""
-
-    squares: Corpus = Corpus(games=Path("data/starter/masters.pgn.zst"))
-    """The reference games of the square study."""
-    player: Corpus = Corpus(games=Path("data/starter/kasparov.pgn.zst"))
-    """The games of the player who is compared with them."""
-    endgames: Corpus = Corpus(games=Path("data/starter/endgames.pgn.zst"), max_pieces=5)
-    """The games of the endgame study."""
+Corpora = dict[str, Corpus]
+"""The params section `ingest`."""

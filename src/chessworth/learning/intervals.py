@@ -8,18 +8,21 @@ from scipy.special import stdtrit
 
 
 class Interval(NamedTuple):
-    """The ends are NaN where there are fewer than two groups."""
+    """An estimate with its 95% interval. The ends are NaN where the data give none."""
 
-    mean: float
+    value: float
     low: float
     high: float
 
     def exceeds(self, threshold: float) -> bool | None:
-        """Whether the mean is above `threshold`; None if the interval cannot tell."""
+        """Whether the value is above `threshold`; None if the interval cannot tell."""
         return True if self.low > threshold else False if self.high < threshold else None
 
+    def __str__(self) -> str:
+        return self.shown("+.2f")
+
     def shown(self, style: str) -> str:
-        return f"{self.mean:{style}} ({self.low:{style}} to {self.high:{style}})"
+        return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
 
 
 def _variance(values: NDArray[np.float64], groups: NDArray[Any]) -> tuple[float, int]:

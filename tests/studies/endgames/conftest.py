@@ -1,12 +1,11 @@
 import polars as pl
 import pytest
 
-from chessworth.evaluators.endgame_labels import label_endgames, open_tables
-from chessworth.evaluators.settings import LabelEndgames
 from chessworth.games.ingest import ingest
 from chessworth.games.settings import GameFilter
 from chessworth.games.split import Split, split_by_game
-from chessworth.studies.endgames.classes import classify
+from chessworth.studies.endgames.method.classes import classify
+from chessworth.studies.endgames.method.labels import LabelEndgames, label_endgames, open_tables
 from chessworth.studies.endgames.settings import Classify
 from tests.conftest import ROOT
 

@@ -4,10 +4,10 @@ import pytest
 
 from chessworth.board.notation import from_fens
 from chessworth.board.position import from_frame
+from chessworth.lab.models import load_evaluator
 from chessworth.learning.settings import Hardware
-from chessworth.studies.endgames.arms import Part, predict_test, train_arm, train_once
+from chessworth.studies.endgames.method.arms import Part, predict_test, train_arm, train_once
 from chessworth.studies.endgames.settings import Arm, TrainEndgames
-from chessworth.studies.models import load_evaluator
 
 QUICK = {"max_epochs": 8, "learning_rate": 0.01, "batch_size": 128, "width": 16, "seeds": 1}
 

@@ -9,13 +9,13 @@ import pytest
 from chessworth.board.notation import to_board
 from chessworth.board.position import PAWNS, from_frame, piece_count
 from chessworth.compute.errors import ChessworthError
-from chessworth.figures.endgames import endgames_section
-from chessworth.figures.endgames_findings import pawn_verdict
-from chessworth.figures.endgames_picture import comparison_svg
-from chessworth.studies.endgames.classes import classify
-from chessworth.studies.endgames.comparison import compare
-from chessworth.studies.endgames.distributions import PEOPLE, distributions, pawn_test
-from chessworth.studies.endgames.random_play import random_endgames
+from chessworth.studies.endgames.figures import comparison_svg
+from chessworth.studies.endgames.method.classes import classify
+from chessworth.studies.endgames.method.comparison import compare
+from chessworth.studies.endgames.method.distributions import PEOPLE, distributions, pawn_test
+from chessworth.studies.endgames.method.random_play import random_endgames
+from chessworth.studies.endgames.page.findings import pawn_verdict
+from chessworth.studies.endgames.page.section import endgames_section
 
 
 @pytest.fixture(scope="module")
@@ -112,5 +112,5 @@ def test_pawns_explain_a_gap_only_if_they_cause_it(
         return frame.with_columns(degree=20 + per_pawn * pawns + extra)
 
     found = pawn_test(planted(classified, 0), planted(random, for_random))
-    assert found.gap_at_equal_pawns.mean == pytest.approx(for_random, abs=1e-9)
+    assert found.gap_at_equal_pawns.value == pytest.approx(for_random, abs=1e-9)
     assert pawn_verdict(found) == verdict

@@ -6,9 +6,9 @@ import torch
 from chessworth.board.notation import from_boards, from_fens, to_board
 from chessworth.board.position import from_frame
 from chessworth.learning.inference import predict
-from chessworth.studies.endgames.ensemble import parameter_count, widened
-from chessworth.studies.endgames.features import FACTS, piece_facts, piece_squares
-from chessworth.studies.endgames.nets import NETS, PlainNet
+from chessworth.studies.endgames.method.ensemble import parameter_count, widened
+from chessworth.studies.endgames.method.features import FACTS, piece_facts, piece_squares
+from chessworth.studies.endgames.method.nets import NETS, PlainNet
 from chessworth.studies.endgames.settings import Arm
 
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from chessworth.board.notation import from_boards
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.fairy.betza import parse_betza
-from chessworth.studies.fairy.pieces import BUILT_IN, piece
-from chessworth.studies.fairy.reach import for_colour, reach
+from chessworth.studies.fairy.method.betza import parse_betza
+from chessworth.studies.fairy.method.pieces import BUILT_IN, piece
+from chessworth.studies.fairy.method.reach import for_colour, reach
 
 
 def from_d4(notation, blockers="", field="attacks"):

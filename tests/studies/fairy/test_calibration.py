@@ -6,12 +6,12 @@ import pytest
 from chessworth.board.notation import from_boards
 from chessworth.board.position import COLUMNS, to_frame
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.fairy import stored
-from chessworth.studies.fairy.calibration import CANDIDATES, calibrate, estimates
-from chessworth.studies.fairy.measures import MEASURES, measure
-from chessworth.studies.fairy.pieces import ORTHODOX, piece
+from chessworth.studies.fairy.method import stored
+from chessworth.studies.fairy.method.calibration import CANDIDATES, calibrate, estimates
+from chessworth.studies.fairy.method.measures import MEASURES, measure
+from chessworth.studies.fairy.method.pieces import ORTHODOX, piece
+from chessworth.studies.fairy.method.survey import middlegames
 from chessworth.studies.fairy.settings import Fairy
-from chessworth.studies.fairy.survey import middlegames
 
 
 def as_frame(boards):

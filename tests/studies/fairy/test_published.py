@@ -4,10 +4,10 @@ import chess
 import pytest
 
 from chessworth.board.notation import from_boards, from_fens
-from chessworth.studies.fairy import article
-from chessworth.studies.fairy.pieces import ORTHODOX, piece
-from chessworth.studies.fairy.published import Boards, rounded
-from chessworth.studies.fairy.reach import for_colour
+from chessworth.studies.fairy.method import article
+from chessworth.studies.fairy.method.pieces import ORTHODOX, piece
+from chessworth.studies.fairy.method.published import Boards, rounded
+from chessworth.studies.fairy.method.reach import for_colour
 
 
 @pytest.fixture(scope="module")

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from chessworth.board.notation import from_boards
-from chessworth.studies.influence.activity import activity
-from chessworth.studies.influence.diagrams import describe, mobility_table
-from chessworth.studies.influence.usual import SHAPE, Usual
+from chessworth.studies.influence.method.activity import activity
+from chessworth.studies.influence.method.diagrams import describe, mobility_table
+from chessworth.studies.influence.method.usual import SHAPE, Usual
 from tests.studies.influence import oracle
 
 UNSEEN = Usual(np.zeros(SHAPE, np.int64))

@@ -5,11 +5,11 @@ import pytest
 
 from chessworth.board.notation import from_boards
 from chessworth.compute.errors import ChessworthError
-from chessworth.figures.influence_section import influence_section
+from chessworth.lab.models import load_evaluator
 from chessworth.learning.saved import SavedModel
-from chessworth.studies.influence.features import FUNCTION, measure
-from chessworth.studies.influence.gains import compare
-from chessworth.studies.models import load_evaluator
+from chessworth.studies.influence.method.features import FUNCTION, measure
+from chessworth.studies.influence.method.gains import compare
+from chessworth.studies.influence.page.section import influence_section
 from tests.studies.influence import oracle
 
 PENALTIES = (1.0, 1e6)

@@ -7,12 +7,12 @@ import pytest
 from benchmarks.multiway import python_chess_counts
 from chessworth.board.notation import to_board, to_fens, to_move
 from chessworth.evaluators.syzygy import Syzygy
-from chessworth.studies.multiway.analysis import analyse
-from chessworth.studies.multiway.communities import alignment
-from chessworth.studies.multiway.graph import TooManyVertices, build_graph
-from chessworth.studies.multiway.layout import layout
+from chessworth.studies.multiway.method.analysis import analyse
+from chessworth.studies.multiway.method.communities import alignment
+from chessworth.studies.multiway.method.graph import TooManyVertices, build_graph
+from chessworth.studies.multiway.method.layout import layout
+from chessworth.studies.multiway.method.values import king_distance, plies_to_mate, proven_scores
 from chessworth.studies.multiway.settings import Multiway
-from chessworth.studies.multiway.values import king_distance, plies_to_mate, proven_scores
 
 QUEEN = Multiway().fen
 

@@ -9,11 +9,11 @@ from chessworth.board.position import material_counts
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.protocol import Evaluation
 from chessworth.evaluators.syzygy import Syzygy
-from chessworth.studies.shapley.claims import example_board, holds
-from chessworth.studies.shapley.contrast import compare_evaluators, contrast_move
-from chessworth.studies.shapley.explanation import explain_board
-from chessworth.studies.shapley.game import PieceGame
-from chessworth.studies.shapley.kings import king_placement
+from chessworth.studies.shapley.method.claims import example_board, holds
+from chessworth.studies.shapley.method.contrast import compare_evaluators, contrast_move
+from chessworth.studies.shapley.method.explanation import explain_board
+from chessworth.studies.shapley.method.game import PieceGame
+from chessworth.studies.shapley.method.kings import king_placement
 from chessworth.studies.shapley.settings import Example, PieceClaim, Sampling, Shapley
 
 QUIET = "7k/5ppp/1n6/8/8/1N6/PP6/K1R5 w - - 0 1"

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from chessworth.studies.shapley.estimate import estimate
-from chessworth.studies.shapley.exact import interactions, shapley_values
-from chessworth.studies.shapley.game import members
-from chessworth.studies.shapley.sampling import draw, smallest_budget
-from chessworth.studies.shapley.surrogate import Surrogate
+from chessworth.studies.shapley.method.estimate import estimate
+from chessworth.studies.shapley.method.exact import interactions, shapley_values
+from chessworth.studies.shapley.method.game import members
+from chessworth.studies.shapley.method.sampling import draw, smallest_budget
+from chessworth.studies.shapley.method.surrogate import Surrogate
 
 
 def rough_game(players, seed=0):

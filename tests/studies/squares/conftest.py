@@ -7,7 +7,7 @@ import pytest
 
 from chessworth.games.ingest import POSITIONS, ingest
 from chessworth.games.settings import GameFilter
-from chessworth.studies.squares.sample import PIECE, SQUARE, Sample
+from chessworth.studies.squares.method.sample import PIECE, SQUARE, Sample
 
 STARTER = Path(__file__).parents[3] / "data" / "starter" / "masters.pgn.zst"
 

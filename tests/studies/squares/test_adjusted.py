@@ -1,8 +1,8 @@
 import numpy as np
 
-from chessworth.studies.squares.adjusted import adjusted_values, folds
-from chessworth.studies.squares.sample import PIECE, POSSIBLE
-from chessworth.studies.squares.scores import cross_validate
+from chessworth.studies.squares.method.adjusted import adjusted_values, folds
+from chessworth.studies.squares.method.sample import PIECE, POSSIBLE
+from chessworth.studies.squares.method.scores import cross_validate
 from chessworth.studies.squares.settings import Squares
 
 SHRINKAGE = 30  # the default of 100, for every third position

@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.squares.compare import holm
-from chessworth.studies.squares.player import find_player
-from chessworth.studies.squares.sample import PIECE, ZONE
+from chessworth.studies.squares.method.compare import holm
+from chessworth.studies.squares.method.player import find_player
+from chessworth.studies.squares.method.sample import PIECE, ZONE
+from chessworth.studies.squares.method.study import study
+from chessworth.studies.squares.method.survey import Survey
 from chessworth.studies.squares.settings import Squares
-from chessworth.studies.squares.study import study
-from chessworth.studies.squares.survey import Survey
 
 
 @pytest.fixture(scope="module")

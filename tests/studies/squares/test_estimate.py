@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse, stats
 
-from chessworth.studies.squares.estimate import game_means, win_probability
+from chessworth.studies.squares.method.estimate import game_means, win_probability
 
 
 def means(counts, values):

@@ -5,9 +5,15 @@ import numpy as np
 import pytest
 
 from chessworth.board.notation import from_boards
-from chessworth.studies.squares.adjusted import adjusted_values
-from chessworth.studies.squares.maxims import MAXIMS, contrast, sixth_rank_pawns, support, verdict
-from chessworth.studies.squares.sample import PIECE, SQUARE, state_matrix
+from chessworth.studies.squares.method.adjusted import adjusted_values
+from chessworth.studies.squares.method.maxims import (
+    MAXIMS,
+    contrast,
+    sixth_rank_pawns,
+    support,
+    verdict,
+)
+from chessworth.studies.squares.method.sample import PIECE, SQUARE, state_matrix
 from chessworth.studies.squares.settings import Squares
 
 FLAT = np.array([1, 3, 3, 5, 9, 0.0])[PIECE]

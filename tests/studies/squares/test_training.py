@@ -3,14 +3,14 @@ import polars as pl
 import pytest
 
 from chessworth.board.position import from_frame
+from chessworth.lab.models import load_evaluator
 from chessworth.learning.settings import Hardware
 from chessworth.learning.training import predict
-from chessworth.studies.models import load_evaluator
-from chessworth.studies.squares.objective import validation_mse
-from chessworth.studies.squares.sample import Sample
-from chessworth.studies.squares.scores import mean_table
+from chessworth.studies.squares.method.objective import validation_mse
+from chessworth.studies.squares.method.sample import Sample
+from chessworth.studies.squares.method.scores import mean_table
+from chessworth.studies.squares.method.training import score_nets, train, training_rows
 from chessworth.studies.squares.settings import Squares
-from chessworth.studies.squares.training import score_nets, train, training_rows
 
 SETTINGS = Squares.checked(
     {"paper": {"batch_size": 4096, "max_epochs": 2}, "adjusted": {"batch_size": 512}}

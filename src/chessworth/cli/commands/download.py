@@ -3,11 +3,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chessworth.cli.options import Json
-from chessworth.cli.output import print_json
+from chessworth.lab.options import Json
+from chessworth.lab.output import print_json
 
 if TYPE_CHECKING:
-    from chessworth.api.downloads import Download
+    from chessworth.games.downloads import Download
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 
@@ -41,7 +41,7 @@ def lichess(
     Example:
       chessworth download lichess 2014-09
     """
-    from chessworth.api.downloads import download_lichess
+    from chessworth.games.downloads import download_lichess
 
     _show(download_lichess(month, out=out, mirror=mirror), as_json)
 
@@ -61,7 +61,7 @@ def syzygy(
     Example:
       chessworth download syzygy --out data/syzygy
     """
-    from chessworth.api.downloads import download_syzygy
+    from chessworth.games.downloads import download_syzygy
 
     _show(download_syzygy(out=out, pieces=pieces, mirror=mirror), as_json)
 

@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
-from chessworth.cli.options import Json, NoCache, Nodes, With
-from chessworth.cli.output import print_json, print_table
 from chessworth.compute.errors import ChessworthError
+from chessworth.lab.options import Json, NoCache, Nodes, With
+from chessworth.lab.output import print_json, print_table
 
 
 def command(
@@ -27,7 +27,7 @@ def command(
     """
     if fen is None and fens is None:
         raise ChessworthError("There is nothing to evaluate. Give a FEN, or --fens FILE.")
-    from chessworth.api.evaluators import evaluate
+    from chessworth.lab.evaluators import evaluate
 
     texts = [] if fen is None else [fen]
     if fens:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from chessworth.cli.options import (
+from chessworth.lab.options import (
     Files,
     Json,
     MaxGames,
@@ -13,7 +13,7 @@ from chessworth.cli.options import (
     TimeControl,
     Until,
 )
-from chessworth.cli.output import print_json
+from chessworth.lab.output import print_json
 
 
 def command(
@@ -42,7 +42,7 @@ def command(
     Example:
       chessworth ingest club.pgn "archive/*.pgn.gz" --out games --min-rating 1800
     """
-    from chessworth.api.games import ingest
+    from chessworth.games.api import ingest
 
     counts = ingest(
         files,

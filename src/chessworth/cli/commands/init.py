@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from chessworth.cli.options import Json
-from chessworth.cli.output import print_json
+from chessworth.lab.options import Json
+from chessworth.lab.output import print_json
 
 
 def command(
@@ -18,7 +18,7 @@ def command(
     Example:
       chessworth init lab && cd lab && dvc repro
     """
-    from chessworth.api.projects import init
+    from chessworth.lab.template import init
 
     init(folder)
     if as_json:

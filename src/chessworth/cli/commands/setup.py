@@ -1,28 +1,51 @@
 import os
+import shutil
 from pathlib import Path
+from typing import Annotated
 
-from chessworth.cli.options import Json
-from chessworth.cli.output import print_json
+import typer
+
+from chessworth.lab.options import Json
+from chessworth.lab.output import print_json
+from chessworth.lab.project import use_the_projects_code
 
 
-def command(as_json: Json = False) -> None:
-    """Point this project's params.yaml at the Stockfish on this machine.
+def command(
+    upgrade: Annotated[
+        bool,
+        typer.Option(
+            "--upgrade", help="Take this version's dvc.yaml, and drop any copy of the source."
+        ),
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Find this project's engine, and add the keys that its params.yaml lacks.
 
-    A path there that exists is kept, unless CHESSWORTH_STOCKFISH names another.
+    An engine.path that exists is kept, unless CHESSWORTH_STOCKFISH names another.
 
     \b
     Example:
-      CHESSWORTH_STOCKFISH=/opt/stockfish-17 chessworth setup
+      chessworth setup --upgrade && dvc repro
     """
-    from chessworth.evaluators.locate import STOCKFISH, find_stockfish
-    from chessworth.pipeline.params import read_params, update_params
+    if not upgrade:
+        use_the_projects_code()
+    from chessworth.compute.progress import note
+    from chessworth.evaluators.locate import STOCKFISH
+    from chessworth.lab.engine import find_program
+    from chessworth.lab.params import read_params, update_params
+    from chessworth.lab.template import add_missing_params, upgrade_project
 
-    path = current = Path(str((read_params().get("engine") or {}).get("path")))
-    if os.environ.get(STOCKFISH) or not current.is_file():
-        path = find_stockfish()
+    path = current = str((read_params().get("engine") or {}).get("path"))
+    if upgrade:
+        upgrade_project()
+    if added := add_missing_params():
+        note(f"Added to params.yaml: {', '.join(added)}.")
+    if os.environ.get(STOCKFISH) or not (Path(current).is_file() or shutil.which(current)):
+        path = "stockfish"
+    program = find_program(Path(path))
     if path != current:
-        update_params("engine", {"path": str(path)})
+        update_params("engine", {"path": path})
     if as_json:
-        print_json({"engine": path})
+        print_json({"engine": program, "added": added})
     else:
-        print(f"The engine is {path}.")
+        print(f"The engine is {program}.")

@@ -1,7 +1,11 @@
+import json
 import textwrap
 
-from chessworth.cli.options import Json
-from chessworth.cli.output import print_json
+from chessworth.compute.errors import ChessworthError
+from chessworth.lab.options import Json
+from chessworth.lab.output import print_json
+from chessworth.lab.project import REPORT, SECTIONS
+from chessworth.lab.registry import declared
 
 
 def command(as_json: Json = False) -> None:
@@ -11,14 +15,16 @@ def command(as_json: Json = False) -> None:
     Example:
       dvc repro && chessworth summary
     """
-    from chessworth.pipeline.project import REPORT
-    from chessworth.pipeline.sections import load_sections
-
-    sections = load_sections()
+    found = {path.stem: path for path in sorted(SECTIONS.glob("*.json"))}
+    if not found:
+        raise ChessworthError("There are no results here. Run `dvc repro` in a project first.")
+    names = [name for name in dict.fromkeys([*declared("sections"), *found]) if name in found]
+    sections = {name: json.loads(found[name].read_bytes()) for name in names}
     if as_json:
-        print_json({name: section.findings for name, section in sections.items()})
+        print_json({name: section["findings"] for name, section in sections.items()})
         return
     for section in sections.values():
-        print(textwrap.fill(f"{section.title}: {section.findings[0]}", 100, subsequent_indent="  "))
+        answer = section.get("answer") or section["findings"][0]
+        print(textwrap.fill(f"{section['title']}: {answer}", 100, subsequent_indent="  "))
     print(f"\nReport: {REPORT.absolute()}")
-    print("MLflow: run `chessworth ui`, open http://127.0.0.1:5000 and choose Model training")
+    print("MLflow: run `chessworth ui`, and follow its links")

@@ -1,21 +1,10 @@
-import os
-import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from chessworth.cli.options import Json
-from chessworth.cli.output import print_json, print_table
-
-
-def _use_the_projects_code() -> None:
-    """Start again on the project's own src/, if it has one: that is what its stages train with."""
-    package = Path("src/chessworth").resolve()
-    if (package / "__main__.py").is_file() and not Path(__file__).resolve().is_relative_to(package):
-        path = os.pathsep.join(filter(None, [str(package.parent), os.environ.get("PYTHONPATH")]))
-        arguments = [sys.executable, "-P", "-m", "chessworth", *sys.argv[1:]]
-        os.execve(sys.executable, arguments, {**os.environ, "PYTHONPATH": path})
+from chessworth.lab.options import Json
+from chessworth.lab.output import print_json, print_table
+from chessworth.lab.project import use_the_projects_code
 
 
 def command(
@@ -34,8 +23,8 @@ def command(
     Example:
       chessworth sweep endgames --arm degree --trials 30 --jobs 2 --apply
     """
-    _use_the_projects_code()
-    from chessworth.api.sweeps import sweep
+    use_the_projects_code()
+    from chessworth.lab.sweeps.api import sweep
 
     result = sweep(study, trials=trials, arm=arm, jobs=jobs, apply=apply)
     if as_json:

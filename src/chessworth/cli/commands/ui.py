@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from chessworth.cli.options import Json
-from chessworth.cli.output import print_json
 from chessworth.compute.errors import ChessworthError
+from chessworth.lab.options import Json
+from chessworth.lab.output import print_json
 
 
 def command(
@@ -21,8 +21,8 @@ def command(
       chessworth ui --port 5001
     """
     from chessworth.compute.progress import note, warn
-    from chessworth.pipeline import mlflow_store
-    from chessworth.pipeline.params import read_params
+    from chessworth.lab import mlflow_store
+    from chessworth.lab.params import read_params
 
     read_params()
     if mlflow_store.server_uri():

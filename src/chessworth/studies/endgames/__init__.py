@@ -1,1 +1,21 @@
 """Nets that score endgames, and whether routing positions among several of them helps."""
+
+from chessworth.lab.registry import Study
+
+STUDY = Study(
+    settings={
+        "label_endgames": "method.labels:LabelEndgames",
+        "classify": "settings:Classify",
+        "train_endgames": "settings:TrainEndgames",
+        "endgames": "settings:Endgames",
+    },
+    stages={
+        "label_endgames": "stages.label:run",
+        "classify": "stages.classify:run",
+        "train_endgames": "stages.train:run",
+        "endgames": "stages.compare:run",
+        "sweep": "stages.sweep:run",
+    },
+    sections={"endgames": "page.section:endgames_section"},
+    models={"endgames": "method.evaluator:from_saved"},
+)

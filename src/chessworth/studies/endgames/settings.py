@@ -54,7 +54,7 @@ class Arm(Shared):
     @classmethod
     def _known_router(cls, name: str | None) -> str | None:
         if name is not None:
-            from chessworth.studies.endgames.routers import ROUTERS
+            from chessworth.studies.endgames.method.routers import ROUTERS
 
             if name not in ROUTERS:
                 raise ValueError(f"choose from {', '.join(ROUTERS)}, or add one to routers.py")

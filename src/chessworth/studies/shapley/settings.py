@@ -1,9 +1,12 @@
 """Settings of the Shapley study."""
 
 import re
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from chessworth.compute.settings import Settings
 
@@ -62,7 +65,7 @@ class Example(Settings):
         return "-".join(re.findall(r"\w+", self.name.lower()))
 
 
-class Comparison(Settings):
+class SecondLimit(Settings):
     fen: str = "rk2K3/NPR5/8/8/8/8/8/4Q3 w - - 0 1"
     """The position on which two node limits are compared."""
     nodes: int = Field(default=10_000, ge=1)
@@ -73,9 +76,19 @@ class Shapley(Sampling):
     nodes: int = Field(default=1000, ge=1)
     """The engine's node limit for each coalition."""
     positions: tuple[Example, ...] = Field(min_length=1)
-    """The positions to explain."""
-    compare: Comparison = Comparison()
+    """The positions to explain: a list, or the path of a YAML file that holds one."""
+    compare: SecondLimit = SecondLimit()
     """The engine against itself at another node limit."""
+
+    @field_validator("positions", mode="before")
+    @classmethod
+    def _from_file(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        try:
+            return YAML(typ="safe", pure=True).load(Path(value).read_bytes())
+        except (OSError, YAMLError) as error:
+            raise ValueError(f"cannot read it ({' '.join(str(error).split())})") from None
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

@@ -1,1 +1,0 @@
-"""Boards, heatmaps, charts and pages."""

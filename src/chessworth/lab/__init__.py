@@ -1,0 +1,1 @@
+"""Params, stages, tracking and sweeps, for any study."""

@@ -1,0 +1,40 @@
+"""The project's engine."""
+
+import shutil
+from pathlib import Path
+
+from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.locate import find_stockfish
+from chessworth.evaluators.settings import EngineSettings
+from chessworth.lab.params import section
+from chessworth.lab.project import label_store
+from chessworth.lab.provenance import file_hash
+
+
+def find_program(path: Path) -> Path:
+    """The program that `engine.path` stands for on this machine."""
+    if path == Path("stockfish"):
+        return find_stockfish()
+    if found := path if path.is_file() else shutil.which(path):
+        return Path(found).absolute()
+    raise ChessworthError(
+        f"params.yaml: engine.path is {path}, which does not exist. Write `stockfish` there, or "
+        "the path of a UCI engine."
+    )
+
+
+def check(settings: EngineSettings) -> dict[str, str]:
+    """What stages that use the engine depend on, so that they go stale when it changes."""
+    return {"engine": file_hash(find_program(settings.path)) + "\n"}
+
+
+def project_engine(nodes: int) -> Engine:
+    """The engine of params.yaml at a node limit, in front of the project's label store."""
+    path = find_program(section("engine", EngineSettings).path)
+    try:
+        usual = path.samefile(find_stockfish())
+    except ChessworthError:
+        usual = False
+    # Given no path, each Dask worker finds its own Stockfish, wherever it is installed there.
+    return Engine(None if usual else path, nodes=nodes, store=label_store())

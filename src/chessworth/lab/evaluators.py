@@ -1,0 +1,94 @@
+"""Evaluate positions with an engine, a tablebase, a label table or a saved model."""
+
+import math
+import os
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from chessworth.board.notation import from_boards, parse_fen
+from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.locate import user_store
+from chessworth.evaluators.moves import MoveValue, move_values
+from chessworth.evaluators.protocol import Evaluator, require
+from chessworth.evaluators.syzygy import Syzygy
+
+DEFAULT_NODES = 10_000
+
+
+@dataclass(frozen=True)
+class PositionValue:
+    """White's expected score (0 to 1), and advantage in pawns where the evaluator has one."""
+
+    fen: str
+    score: float
+    pawns: float | None
+    moves: list[MoveValue] | None = None
+    """Every legal move, best first for the side to move, if they were asked for."""
+
+
+def open_evaluator(
+    name: str | Path | Evaluator = "stockfish", *, nodes: int = DEFAULT_NODES, cache: bool = True
+) -> Evaluator:
+    """Turn "stockfish" or a path into an evaluator; an evaluator is returned as it is.
+
+    The path is a UCI engine, a folder of Syzygy tables, a label table or a saved model. `nodes`
+    and `cache` (keep labels in the user's cache folder) apply to engines.
+    """
+    if not isinstance(name, str | Path):
+        return name
+    store = user_store() if cache else None
+    if name == "stockfish":
+        return Engine(nodes=nodes, store=store)
+    path = Path(name).expanduser()
+    if (path / "model.json").is_file():
+        from chessworth.lab.models import load_evaluator
+
+        return load_evaluator(path)
+    if path.is_dir():
+        return Syzygy(path)
+    if path.is_file() and _is_table(path):
+        from chessworth.evaluators.table import LabelTable
+
+        return LabelTable(path)
+    if program := path if path.is_file() else shutil.which(path):
+        return Engine(Path(program), nodes=nodes, store=store)
+    raise ChessworthError(
+        f"There is no evaluator {str(name)!r}. Give `stockfish`, or the path of a UCI engine, a "
+        "folder of Syzygy tables, a label table or a saved model."
+    )
+
+
+def _is_table(path: Path) -> bool:
+    # On some disks every file is marked as a program, so a table's name counts for more.
+    return bool({".csv", ".tsv", ".txt"} & set(path.suffixes)) or not os.access(path, os.X_OK)
+
+
+def evaluate(
+    fens: str | Iterable[str],
+    *,
+    evaluator: str | Path | Evaluator = "stockfish",
+    nodes: int = DEFAULT_NODES,
+    cache: bool = True,
+    moves: bool = False,
+) -> list[PositionValue]:
+    """Evaluate one FEN or several, in order. `moves` adds the value of every legal move.
+
+    Raises ChessworthError for an impossible FEN, or a position that the evaluator cannot answer.
+    """
+    boards = [parse_fen(fen) for fen in ([fens] if isinstance(fens, str) else fens)]
+    judge = open_evaluator(evaluator, nodes=nodes, cache=cache)
+    result = require(judge, from_boards(boards))
+    return [
+        PositionValue(
+            board.fen(),
+            score,
+            None if math.isnan(pawns) else pawns,
+            move_values(board, judge) if moves else None,
+        )
+        for board, score, pawns in zip(
+            boards, result.score.tolist(), result.pawns.tolist(), strict=True
+        )
+    ]

@@ -1,0 +1,1 @@
+"""The stages that belong to no study."""

@@ -1,1 +1,0 @@
-"""Validated params, DVC stages, MLflow tracking and Optuna sweeps."""

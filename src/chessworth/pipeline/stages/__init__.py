@@ -1,1 +1,0 @@
-"""A module per DVC stage, each with a `run` function that src/stage.py calls."""

@@ -1,0 +1,1 @@
+"""Functions of data frames, with no DVC, MLflow or paths."""

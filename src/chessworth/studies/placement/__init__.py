@@ -1,0 +1,5 @@
+"""What a piece would be worth on each square of a position."""
+
+from chessworth.lab.registry import Study
+
+STUDY = Study()

@@ -1,0 +1,106 @@
+"""Explain one position: each piece's Shapley value, and what helps to read it."""
+
+from dataclasses import dataclass
+
+import chess
+import numpy as np
+
+from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.protocol import Evaluator
+from chessworth.studies.shapley.method.estimate import estimate
+from chessworth.studies.shapley.method.exact import interactions, shapley_values
+from chessworth.studies.shapley.method.game import BASE, PieceGame
+from chessworth.studies.shapley.method.kings import KingPlacement, king_placement
+from chessworth.studies.shapley.method.sampling import smallest_budget
+from chessworth.studies.shapley.settings import Sampling
+
+
+@dataclass(frozen=True)
+class PieceValue:
+    """One piece's part in White's expected score; negative numbers favour Black."""
+
+    square: str
+    piece: str
+    """Its letter in a FEN: upper case for White."""
+    value: float
+    stderr: float
+    """The sampling error of `value`, 0 when exact. The evaluator's own errors are not in it."""
+    removal: float
+    """The score with this piece less the score without it, all others staying."""
+
+
+@dataclass(frozen=True)
+class Interaction:
+    """What two pieces add to White's score together, beyond what they add apart."""
+
+    squares: tuple[str, str]
+    value: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """White's expected score, `value`, as `base` plus the values of the pieces."""
+
+    fen: str
+    evaluator: str
+    value: float
+    base: float
+    exact: bool
+    evaluations: int
+    """Distinct coalitions valued. The kings' other squares come on top."""
+    switched: int
+    """Of those, how many were legal only with the other side to move."""
+    defaulted: int
+    """And how many were legal with neither, and counted as `base`."""
+    pieces: list[PieceValue]
+    """The largest in size first."""
+    interactions: list[Interaction]
+    """Every pair, the strongest first; empty unless exact."""
+    kings: list[KingPlacement]
+    """White's and Black's. These are not Shapley values, and no part of the sum."""
+
+
+def explain_board(board: chess.Board, evaluator: Evaluator, sampling: Sampling) -> Explanation:
+    """Explain a valid board: exactly if the budget covers every coalition, else from a sample.
+
+    Raises ChessworthError if the budget is too small, or the evaluator lacks a coalition.
+    """
+    game = PieceGame(board, evaluator)
+    if sampling.budget < (least := smallest_budget(game.players)):
+        raise ChessworthError(
+            f"A budget of {sampling.budget} is too small for {game.players} pieces. "
+            f"Give {least} or more."
+        )
+    # This comes first so that an evaluator that lacks the position itself says just that.
+    value = float(game.worth(np.array([game.everyone]))[0])
+    names = [chess.square_name(square) for square in game.squares]
+    pairs = []
+    if exact := game.everyone < sampling.budget:
+        table = game.worth(np.arange(game.everyone + 1))
+        values, errors = shapley_values(table), np.zeros(game.players)
+        pairs = [Interaction((names[i], names[j]), x) for (i, j), x in interactions(table).items()]
+    else:
+        values, errors = estimate(game.worth, game.players, sampling.budget, sampling.seed)
+    removals = value - game.worth(game.everyone ^ 1 << np.arange(game.players))
+
+    on = board.piece_map()
+    numbers = np.column_stack([values, errors, removals]).tolist()
+    pieces = [
+        PieceValue(name, on[square].symbol(), *row)
+        for name, square, row in zip(names, game.squares, numbers, strict=True)
+    ]
+    return Explanation(
+        fen=board.fen(),
+        evaluator=evaluator.name,
+        value=value,
+        base=BASE,
+        exact=exact,
+        evaluations=game.evaluations,
+        switched=game.switched,
+        defaulted=game.defaulted,
+        pieces=sorted(pieces, key=lambda piece: -abs(piece.value)),
+        interactions=sorted(pairs, key=lambda pair: -abs(pair.value)),
+        kings=[
+            king_placement(board, side, value, evaluator) for side in (chess.WHITE, chess.BLACK)
+        ],
+    )

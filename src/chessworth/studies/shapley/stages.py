@@ -1,0 +1,85 @@
+"""Explain the positions of params.yaml, and compare two node limits on one."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from chessworth.board.notation import parse_fen
+from chessworth.compute.atomic import atomic_folder, write_json, write_text
+from chessworth.compute.frames import write_csv
+from chessworth.lab.engine import project_engine
+from chessworth.lab.params import section
+from chessworth.lab.project import METRICS, REPORTS
+from chessworth.lab.results import save_results, write_score
+from chessworth.lab.tracking import tracked_run
+from chessworth.studies.shapley.method.claims import example_board, holds, published_gaps
+from chessworth.studies.shapley.method.contrast import Contrast, compare_evaluators
+from chessworth.studies.shapley.method.explanation import explain_board
+from chessworth.studies.shapley.page.position import values_board
+from chessworth.studies.shapley.page.section import Explained
+from chessworth.studies.shapley.settings import Shapley
+
+OUT = REPORTS / "shapley"
+
+
+def _metrics(explained: Explained, comparison: Contrast) -> dict[str, Any]:
+    verdicts = [holds(example.claim, found) for example, found in explained if example.claim]
+    gaps = [gap for pair in explained for gap in published_gaps(*pair)]
+    errors = [piece.stderr for _, found in explained for piece in found.pieces]
+    return {
+        "claims": len(verdicts),
+        "claims_supported": verdicts.count(True),
+        "published_mae": round(float(np.mean(gaps)), 4) if gaps else None,
+        "max_stderr": round(max(errors, default=0), 4),
+        "max_disagreement": round(max((abs(c.change) for c in comparison.changes), default=0), 4),
+        **{
+            count: sum(getattr(found, count) for _, found in explained)
+            for count in ("evaluations", "switched", "defaulted")
+        },
+    }
+
+
+def _write_tables(explained: Explained, comparison: Contrast) -> None:
+    pieces = [
+        {
+            "position": example.name,
+            **asdict(piece),
+            "published": example.published.get(piece.square),
+        }
+        for example, found in explained
+        for piece in found.pieces
+    ]
+    kings = [{"position": e.name, **asdict(king)} for e, found in explained for king in found.kings]
+    changes = [asdict(change) for change in comparison.changes]
+    with atomic_folder(OUT) as folder:
+        for name, rows in (("values", pieces), ("kings", kings), ("comparison", changes)):
+            write_csv(folder / f"{name}.csv", pl.DataFrame(rows, infer_schema_length=None))
+        for example, found in explained:
+            write_text(folder / f"{example.slug}.svg", values_board(found, example.name))
+
+
+def run() -> None:
+    settings = section("shapley", Shapley)
+    boards = [example_board(example) for example in settings.positions]
+    compared = parse_fen(settings.compare.fen)
+    engine, other = project_engine(settings.nodes), project_engine(settings.compare.nodes)
+    params = settings.model_dump(exclude={"positions"}) | {
+        "engine": engine.engine,
+        "positions": {example.slug: example.fen for example in settings.positions},
+    }
+    with tracked_run("shapley", "shapley", params=params) as tracked:
+        explained = [
+            (example, explain_board(board, engine, settings))
+            for example, board in zip(settings.positions, boards, strict=True)
+        ]
+        comparison = compare_evaluators(compared, engine, other, settings)
+        metrics = _metrics(explained, comparison)
+        write_json(METRICS / "shapley.json", metrics)
+        _write_tables(explained, comparison)
+        save_results("shapley", explained=explained, comparison=comparison)
+        write_score("shapley", "mae", metrics["published_mae"])
+        tracked.log_metrics(metrics)
+        for path in sorted(OUT.iterdir()):
+            tracked.log_file(path)

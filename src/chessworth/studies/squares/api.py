@@ -1,0 +1,119 @@
+"""Value the squares in your own games."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from chessworth.compute.atomic import write_text
+from chessworth.compute.bundled import reference_table
+from chessworth.compute.errors import ChessworthError
+from chessworth.compute.frames import read_parquet, write_csv
+from chessworth.evaluators.labelling import label_pawns
+from chessworth.evaluators.settings import LabelSquares
+from chessworth.games.ingest import GAMES, POSITIONS, REJECTED, ingest
+from chessworth.games.settings import GameFilter
+from chessworth.games.sources import find_files
+from chessworth.games.split import game_groups
+from chessworth.lab.evaluators import open_evaluator
+from chessworth.pages.html.page import page
+from chessworth.studies.squares.method.player import find_player
+from chessworth.studies.squares.method.sample import Sample
+from chessworth.studies.squares.method.scores import cross_validate, cross_validate_paper
+from chessworth.studies.squares.method.study import study, values_table
+from chessworth.studies.squares.method.survey import REFERENCE_FILE, Survey
+from chessworth.studies.squares.page.section import own_section
+from chessworth.studies.squares.settings import Squares
+
+NO_PLAYER = "your files"
+
+
+@dataclass(frozen=True)
+class SquareValues:
+    values: pl.DataFrame
+    """The rows of values.csv for your games, with a `histogram` of each square's evaluations:
+    21 bins, centred on -5, -4.5 and so on to +5 pawns."""
+    metrics: dict[str, dict[str, float]]
+    """`mse` and `r2` of `paper`, `adjusted` and `material`, by cross-validation over games."""
+    games: int
+    spellings: list[str]
+    """The player's names in the files; empty without a player."""
+    findings: list[str]
+    """What the games show, in a few sentences."""
+
+
+def _labelled(
+    positions: pl.DataFrame, settings: LabelSquares, engine: str | Path, cache: bool
+) -> pl.DataFrame:
+    evaluator = None
+    if settings.source == "engine":
+        evaluator = open_evaluator(engine, nodes=settings.nodes, cache=cache)
+    labels = label_pawns(positions, settings, evaluator)
+    return labels.with_columns(group=game_groups(labels))
+
+
+def square_values(
+    files: str | Path | Iterable[str | Path],
+    out: str | Path,
+    *,
+    players: str | Sequence[str] = (),
+    labels: Literal["engine", "eval"] = "engine",
+    engine: str | Path = "stockfish",
+    nodes: int = 1000,
+    cache: bool = True,
+    min_rating: int | None = None,
+    max_rating: int | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    time_controls: str | Sequence[str] = (),
+    max_games: int | None = None,
+) -> SquareValues:
+    """Value every piece on every square in PGN files, beside the bundled master games.
+
+    It writes values.csv and index.html in the folder `out`, and the games as they were read in
+    `out`/ingested. `players` are the names of one person, whose own pieces are then valued.
+    `labels="eval"` reads the files' [%eval] comments and needs no engine. The filters are those
+    of `ingest`. With fewer than 200 games, squares are pooled into zones.
+
+    Raises ChessworthError if the name fits no one or two people, or no game is left to study.
+    """
+    filters = GameFilter.checked(
+        {
+            "players": players,
+            "min_rating": min_rating,
+            "max_rating": max_rating,
+            "since": since,
+            "until": until,
+            "time_controls": time_controls,
+            "max_games": max_games,
+        }
+    )
+    labelling, settings = LabelSquares.checked({"source": labels, "nodes": nodes}), Squares()
+    out, reference = Path(out), Survey.load(reference_table(REFERENCE_FILE))
+    paths, read = find_files([files] if isinstance(files, str | Path) else files), out / "ingested"
+    if out.exists() and not out.is_dir():
+        raise ChessworthError(f"{out} is a file. Give a folder for the output.")
+    counts = ingest(paths, read, filters)
+    if not counts.games:
+        fix = "Loosen the filters" if counts.filtered else f"See {read / REJECTED}"
+        raise ChessworthError(f"No game is left to study ({counts}). {fix}.")
+
+    player = find_player(read_parquet(read / GAMES), filters.players) if filters.players else None
+    frame = _labelled(read_parquet(read / POSITIONS), labelling, engine, cache)
+    if player:
+        frame = frame.join(player.sides, on="game", maintain_order="left")
+        if frame.is_empty():
+            raise ChessworthError(f"No game of {player.name} has labels. Give longer games.")
+    sample, name = Sample.of(frame), player.name if player else NO_PLAYER
+    own = study(sample, name, frame["source"][0], settings, reference)
+    metrics = {"paper": cross_validate_paper(sample, settings.seed)}
+    metrics |= cross_validate(sample, settings, own.survey.zones)
+
+    section = own_section(own, reference, metrics)
+    html = page(section.title, section.body)
+    write_csv(out / "values.csv", values_table([reference, own.survey]), decimals=3)
+    write_text(out / "index.html", html)
+    spellings = list(player.spellings) if player else []
+    return SquareValues(own.survey.published(), metrics, sample.games, spellings, section.findings)

@@ -1,0 +1,92 @@
+"""Estimates with their covariance, and means whose unit of evidence is the game."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.special import stdtrit
+
+from chessworth.learning.intervals import Interval
+from chessworth.studies.squares.method.sample import Floats, Matrix
+
+PRIOR_GAMES = 4
+"""Games' worth of the usual variance that is mixed into each mean's own."""
+LEAST_VARIANCE = 1e-12
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """k values in pawns, which are estimated together."""
+
+    value: Floats
+    covariance: Floats
+    freedom: Floats
+    """Degrees of freedom for Student's t."""
+    games: NDArray[np.int64]
+    count: Floats
+    """How many times the piece stood there."""
+
+    @property
+    def stderr(self) -> Floats:
+        return np.sqrt(np.maximum(np.diag(self.covariance), LEAST_VARIANCE))
+
+    @property
+    def margin(self) -> Floats:
+        """Half the width of each 95% interval."""
+        return stdtrit(self.freedom, 0.975) * self.stderr
+
+    def take(self, index: NDArray[np.intp]) -> Self:
+        return type(self)(
+            self.value[index],
+            self.covariance[np.ix_(index, index)],
+            self.freedom[index],
+            self.games[index],
+            self.count[index],
+        )
+
+    def effect(self, weights: Floats) -> Interval:
+        """A weighted sum of the values, with Satterthwaite's degrees of freedom."""
+        parts = (weights * self.stderr) ** 2
+        freedom = min(parts.sum() ** 2 / (parts**2 / self.freedom).sum(), self.freedom.max())
+        margin = stdtrit(freedom, 0.975) * np.sqrt(
+            np.maximum(weights @ self.covariance @ weights, 0)
+        )
+        value = weights @ self.value
+        return Interval(float(value), float(value - margin), float(value + margin))
+
+
+def game_means(counts: Matrix, sums: Matrix) -> Estimate:
+    """The mean of each column, from its count and sum in each game: shape (games, k).
+
+    The variance is the cluster-robust one with Bell and McCaffrey's correction. A few games that
+    happen to agree would give an interval of no width, so it is moderated with the variance that
+    games usually have. A column that never occurs has the value 0 and no games.
+    """
+    entries = counts.tocoo()
+    entries.eliminate_zeros()
+    (game, column), size, k = entries.coords, entries.data, counts.shape[1]
+    total = np.bincount(column, size, k).astype(np.float64)
+    mean = sums.sum(axis=0) / np.maximum(total, 1)
+    deviation = sums[game, column] / size - mean[column] if len(size) else size
+    share = size / total[column]
+    effective = 1 / np.where(total > 0, np.bincount(column, share**2, k), 1)
+    own_weight = (effective - 1) / (effective - 1 + PRIOR_GAMES)
+
+    spread = deviation / np.sqrt(np.maximum(1 - share, 1e-9))
+    shared = share < 1
+    # With one game there is no spread to measure, so the labels' own size stands in for it.
+    usual = np.mean(spread[shared] ** 2) if shared.any() else 1 + np.max(mean**2)
+    influence = sparse.csr_array(
+        (share * spread * np.sqrt(own_weight[column]), (game, column)), counts.shape
+    )
+    covariance = (influence.T @ influence).toarray()
+    covariance += np.diag((1 - own_weight) * usual / effective)
+    games = np.bincount(column, minlength=k)
+    return Estimate(mean, covariance, effective - 1 + PRIOR_GAMES, games, total)
+
+
+def win_probability(pawns: Floats) -> Floats:
+    """The paper's curve: four pawns make the odds ten to one."""
+    return 1 / (1 + 10 ** (-pawns / 4))

@@ -1,0 +1,17 @@
+"""What a sweep of the square study minimises."""
+
+import polars as pl
+
+from chessworth.learning.settings import Hardware
+from chessworth.learning.training import OnEpoch
+from chessworth.studies.squares.method.sample import Sample
+from chessworth.studies.squares.method.training import train
+from chessworth.studies.squares.settings import Squares
+
+
+def validation_mse(
+    frame: pl.DataFrame, arm: str, settings: Squares, hardware: Hardware, on_epoch: OnEpoch | None
+) -> float:
+    """Train the method `arm` on the training rows of `frame`, and score its validation rows."""
+    training, validation = (Sample.of(frame.filter(split=part)) for part in ("train", "validation"))
+    return train(arm, training, validation, settings, hardware, on_epoch).fit.val_mse

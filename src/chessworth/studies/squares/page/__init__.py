@@ -1,0 +1,1 @@
+"""Findings and templates, drawn from the results."""

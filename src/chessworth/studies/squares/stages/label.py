@@ -1,0 +1,30 @@
+"""Give every position of a corpus an advantage in pawns."""
+
+from chessworth.compute.frames import read_parquet, write_parquet
+from chessworth.compute.progress import note
+from chessworth.compute.settings import Settings
+from chessworth.evaluators.labelling import label_pawns
+from chessworth.evaluators.settings import LabelSquares
+from chessworth.lab.engine import project_engine
+from chessworth.lab.params import section
+from chessworth.lab.project import DATA
+
+
+class LabelCorpora(Settings):
+    """The params section `label_squares`."""
+
+    squares: LabelSquares
+    """For the reference games."""
+    player: LabelSquares
+    """For the player's games."""
+
+
+def run(corpus: str) -> None:
+    settings = section(f"label_squares.{corpus}", LabelSquares)
+    engine = project_engine(settings.nodes) if settings.source == "engine" else None
+    labels = label_pawns(
+        read_parquet(DATA / "games" / corpus / "positions.parquet"), settings, engine
+    )
+    write_parquet(DATA / "labels" / f"{corpus}.parquet", labels)
+    searched = f"; {engine.searched:,} needed a new search" if engine else ""
+    note(f"Labelled {labels.height:,} positions with {labels['source'][0]}{searched}.")

@@ -1,0 +1,44 @@
+"""Install the package away from the checkout, and run the whole pipeline with it."""
+
+import json
+import sys
+
+import pytest
+
+from tests.conftest import ROOT
+from tests.lab.lab import Lab
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("packaging")]
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """A new virtual environment. The two installs share it, as its libraries take minutes."""
+    folder = tmp_path_factory.mktemp("clean")
+    Lab(folder).run(sys.executable, "-m", "venv", "env")
+    return Lab(folder, programs=folder / "env/bin")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_makes_a_project_that_runs(stockfish, clean, tmp_path, source):
+    if source == "wheel":
+        Lab(tmp_path).run("python", "-m", "build", "--outdir", str(tmp_path), str(ROOT))
+        (package,) = tmp_path.glob("*.whl")
+    elif (ROOT / ".git").exists():
+        package = f"git+{ROOT.as_uri()}"
+    else:
+        pytest.skip("needs a git checkout")
+    clean.run("pip", "uninstall", "--yes", "chessworth")
+    clean.run("pip", "install", "--no-compile", "-c", str(ROOT / "constraints.txt"), str(package))
+    assert str(clean.folder) in clean.run("python", "-c", "import chessworth; print(chessworth)")
+
+    fairy = json.loads(clean.run("chessworth", "fairy", "--method", "calibrated", "--json"))
+    assert fairy["values"]["rook"] < fairy["values"]["queen"]
+    clean.run("chessworth", "init", str(tmp_path / "lab"))
+    lab = Lab(tmp_path / "lab", programs=clean.folder / "env/bin")
+    lab.shrink()
+    assert lab.repro()[-1] == "report"
+
+    with (lab.folder / "src/chessworth/studies/fairy/article.py").open("a") as module:
+        module.write("# changed\n")
+    assert [stage for stage in lab.repro() if stage not in ("check", "report")] == ["fairy"]

@@ -1,0 +1,71 @@
+import json
+from xml.etree import ElementTree
+
+import chess
+import pytest
+from typer.testing import CliRunner
+
+from chessworth.cli.main import build_app
+from chessworth.compute.errors import ChessworthError
+from chessworth.studies.fairy.api import fairy_values
+from chessworth.studies.fairy.method.article import ENGINE_VALUES, FEN
+
+
+def fairy(*arguments):
+    result = CliRunner().invoke(build_app(), ["fairy", *arguments], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+
+def test_the_default_is_the_published_method(shared):
+    expected = json.loads((shared / "reference/fairy.json").read_text())["by_these_rules"]
+    found = fairy("--json")
+    assert (found["totals"], found["values"]) == (expected["totals"], expected["rounded"])
+    assert found["squares"]["queen"]["d5"] == 14
+
+
+def test_pieces_by_notation_and_by_name():
+    totals = fairy("--piece", "cardinal=NB", "--piece", "Chancellor", "--json")["totals"]
+    assert (totals["cardinal"], totals["chancellor"]) == (totals["archbishop"], totals["marshall"])
+
+
+def test_white_on_the_mirrored_position_scores_the_same():
+    white = fairy("--fen", chess.Board(FEN).mirror().fen(), "--colour", "white", "--json")
+    assert white["totals"] == fairy("--json")["totals"]
+    assert white["squares"]["pawn"]["h8"] == 11
+
+
+def test_calibrated_values_from_the_bundled_tables(tmp_path, capsys):
+    out = tmp_path / "values.html"
+    result = fairy_values(["short=R2", "ghost=mQ"], method="calibrated", out=out)
+    values, warnings = result.values, capsys.readouterr().err.splitlines()
+    assert [line.split()[1] for line in warnings if line.startswith("warning")] == ["ghost"]
+    assert sum(abs(values[name] - value) for name, value in ENGINE_VALUES.items()) / 5 < 0.6
+    assert values["short"] < values["rook"] < values["archbishop"] < values["marshall"]
+    assert all(low <= values[name] < high for name, (low, high) in result.intervals.items())
+    assert "95% interval" in out.read_text()
+
+
+def test_names_stay_text(tmp_path):
+    name = "<b>[red]&"
+    assert name in fairy("--piece", f"{name}=W", "--out", str(tmp_path / "boards.svg"))
+    assert name in "".join(ElementTree.parse(tmp_path / "boards.svg").getroot().itertext())
+    fairy("--piece", f"{name}=W", "--out", str(tmp_path / "page.html"))
+    assert name not in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--piece", "rose=qN"], "'q' is not supported"),
+        (["--piece", "x="], "1 to 100 characters"),
+        (["--piece", "=N"], "not a piece's name"),
+        (["--piece", "x=N", "--piece", "x=B"], "Rename one"),
+        (["--fen", ""], "not a FEN"),
+        (["--method", "calibrated", "--fen", FEN], "Leave out"),
+        (["--out", "boards.png"], ".html or .svg"),
+    ],
+)
+def test_bad_input(arguments, message):
+    with pytest.raises(ChessworthError, match=message):
+        fairy(*arguments)

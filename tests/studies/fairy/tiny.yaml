@@ -1,0 +1,1 @@
+fairy: {positions: 100}

@@ -1,0 +1,1 @@
+multiway: {depth: 2}
