@@ -132,4 +132,6 @@ def test_the_fast_reader_accepts_only_what_the_strict_one_reads_alike():
         assert isinstance(game, Game), texts[row["passage"]]
         assert (row["moves"], row["result"]) == (list(map(from_move, game.moves)), game.result)
         assert (row["white"], row["event"]) == (game.tags.get("white"), game.tags.get("event"))
-        assert dict(zip(row["eval_plies"] or [], row["evals"] or [], strict=True)) == game.evals
+        for name in ("evals", "clocks"):
+            notes = list(zip(row["note_plies"] or [], row[name] or [], strict=True))
+            assert {ply: text for ply, text in reversed(notes) if text} == getattr(game, name)

@@ -136,7 +136,7 @@ class Engine:
 
     def evaluate(self, positions: Positions) -> Evaluation:
         unique, inverse = distinct(positions)
-        score, pawns = np.full((2, len(unique)), np.nan)
+        score, pawns, mate_in = np.full((3, len(unique)), np.nan)
         moves = np.zeros(len(unique), np.uint16)
         rows = np.flatnonzero(rules.playable(unique))
         ended = rules.degree(unique[rows]) == 0
@@ -144,6 +144,7 @@ class Engine:
         over = rows[ended]
         winner = rules.in_check(unique[over]) * np.where(white_to_move(unique[over]), -1, 1)
         score[over], pawns[over] = (winner + 1) / 2, winner * CHECKMATE_PAWNS
+        mate_in[over[winner != 0]] = 0
 
         live = rows[~ended]
         try:
@@ -153,9 +154,9 @@ class Engine:
             raise
         table = np.array([label or (None, None, 0) for label in labels], float).reshape(-1, 3)
         centipawns, mate, moves[live] = table.T
-        mates = ~np.isnan(mate)
+        mates, mate_in[live] = ~np.isnan(mate), mate
         pawns[live] = np.where(mates, mate_pawns(mate), centipawns / 100)
         score[live] = np.where(
             mates, lichess_score(pawns[live], clip=np.inf), lichess_score(pawns[live])
         )
-        return Evaluation(score[inverse], pawns[inverse], moves[inverse])
+        return Evaluation(score[inverse], pawns[inverse], moves[inverse], mate_in[inverse])

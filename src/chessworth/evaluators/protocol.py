@@ -24,6 +24,8 @@ class Evaluation:
     """Advantage in pawns, mates as in `mate_pawns`; NaN where the evaluator has none."""
     best_move: NDArray[np.uint16]
     """A move code of `board.movegen`; 0 where the evaluator has none."""
+    mate: NDArray[np.float64] | None = None
+    """From an engine, moves to mate: negative if Black mates, 0 at checkmate, else NaN."""
 
     @property
     def known(self) -> NDArray[np.bool_]:

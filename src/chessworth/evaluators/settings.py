@@ -14,8 +14,8 @@ class EngineSettings(Settings):
 
 
 class LabelSquares(Settings):
-    source: Literal["engine", "eval"] = "engine"
-    """The engine, or the [%eval] comments of the PGN file."""
+    source: Literal["engine", "eval", "result"] = "engine"
+    """The engine, the [%eval] comments of the PGN file, or each game's result."""
     nodes: int = Field(default=1000, ge=1)
     """The engine's node limit for each position."""
     first_ply: int = Field(default=10, ge=0)

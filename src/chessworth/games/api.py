@@ -22,6 +22,7 @@ def ingest(
     until: str | None = None,
     time_controls: str | Sequence[str] = (),
     max_games: int | None = None,
+    encoding: str | None = None,
 ) -> IngestCounts:
     """Read files, folders or patterns into games.parquet, positions.parquet and rejected.csv.
 
@@ -29,7 +30,8 @@ def ingest(
     listed with its line and the reason, and never kept in part. The filters apply while reading:
     both ratings within the bounds, either player among `players`, dates such as "2019" or
     "2019-06-30" inclusive, and speeds from "bullet" to "correspondence". `max_pieces` keeps only
-    positions with so many pieces or fewer, and the games that have one.
+    positions with so many pieces or fewer, and the games that have one. `encoding`, such as
+    "cp1251", is that of text which is not Unicode.
 
     Raises ChessworthError for a bad filter, or a file with no games; `out` is then unchanged.
     """
@@ -43,6 +45,7 @@ def ingest(
             "until": until,
             "time_controls": time_controls,
             "max_games": max_games,
+            "encoding": encoding,
         }
     )
     paths = find_files([files] if isinstance(files, str | Path) else files)

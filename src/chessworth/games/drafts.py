@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from chessworth.games.clocks import CLOCK
 from chessworth.games.limits import MAX_COMMENT, MAX_NESTING, MAX_PLIES
 from chessworth.games.spelling import looks_like_move
 
@@ -53,6 +54,8 @@ class Draft:
     """The ply, value and line of each move number."""
     evals: dict[int, str] = field(default_factory=dict)
     """The text of [%eval], by the ply of the position that it describes."""
+    clocks: dict[int, str] = field(default_factory=dict)
+    """The text of [%clk], likewise."""
     result: str | None = None
     depth: int = 0
     """The variations that are still open."""
@@ -154,8 +157,10 @@ class _Scanner:
     def _note(self, draft: Draft, comment: str) -> None:
         if len(comment) > MAX_COMMENT:
             self._abandon(draft, f"a comment is longer than {MAX_COMMENT:,} characters")
-        elif not draft.depth and (found := re.search(EVAL, comment)):
-            draft.evals.setdefault(len(draft.words), found[1])
+        elif not draft.depth:
+            for pattern, notes in ((EVAL, draft.evals), (CLOCK, draft.clocks)):
+                if found := re.search(pattern, comment):
+                    notes.setdefault(len(draft.words), found[1])
 
     def _movetext(self, draft: Draft, kind: str, word: str) -> None:
         if kind == "remark":

@@ -10,6 +10,7 @@ import pyarrow as pa
 from rust_pgn_reader_python_binding import parse_games
 
 from chessworth.compute.executors import core_count
+from chessworth.games.clocks import CLOCK
 from chessworth.games.drafts import EVAL
 from chessworth.games.limits import MAX_COMMENT, MAX_PLIES
 from chessworth.games.strict import DECIDED
@@ -21,8 +22,15 @@ TAGS = {
     "black_elo": "BlackElo",
     "date": "Date",
     "utc_date": "UTCDate",
+    "utc_time": "UTCTime",
     "event": "Event",
     "time_control": "TimeControl",
+    "site": "Site",
+    "link": "Link",
+    "game_url": "GameURL",
+    "termination": "Termination",
+    "eco": "ECO",
+    "opening": "Opening",
 }
 """The tags that are read, by column."""
 
@@ -66,35 +74,38 @@ def plain_games(texts: list[str]) -> pl.DataFrame:
         .with_columns(
             **{column: _tag(name) for column, name in TAGS.items()},
             tagged=_tag("Result"),
+            first_clock=pl.col("body").str.extract(CLOCK),
             result=pl.when(ending.is_in(DECIDED)).then(ending).otherwise(pl.lit("*")),
         )
         .filter(pl.col("tagged").is_null() | (pl.col("tagged") == pl.col("result")))
-        .select("passage", *TAGS, "result", "body", "main_line")
+        .select("passage", *TAGS, "first_clock", "result", "body", "main_line")
     )
 
 
-def _evals(games: pl.DataFrame) -> pl.DataFrame:
-    """Per passage with any [%eval]: their texts, and the plies of the positions they describe."""
+def _notes(games: pl.DataFrame) -> pl.DataFrame:
+    """Per passage, the texts of any [%eval] and [%clk], and the plies that they follow."""
     word = pl.col("word")
-    is_move = ~word.str.starts_with("{")
+    moves = (~word.str.starts_with("{")).cum_sum()
     return (
-        games.filter(pl.col("body").str.contains("[%eval", literal=True))
-        .select("passage", word=pl.col("body").str.extract_all(f"{_COMMENT}|{_SAN}"))
-        .explode("word")
+        games.lazy()
+        .filter(pl.col("body").str.contains("[%", literal=True))
         .select(
             "passage",
-            eval_plies=is_move.cum_sum().over("passage").cast(pl.UInt16),
-            evals=word.str.extract(EVAL),
+            before=pl.col("moves").list.len().cum_sum() - pl.col("moves").list.len(),
+            word=pl.col("body").str.extract_all(f"{_COMMENT}|{_SAN}"),
         )
-        .drop_nulls()
-        .unique(["passage", "eval_plies"], keep="first", maintain_order=True)
+        .explode("word")
+        .with_columns(note_plies=(moves - pl.col("before")).cast(pl.UInt16))
+        .filter(word.str.starts_with("{"))
+        .with_columns(evals=word.str.extract(EVAL), clocks=word.str.extract(CLOCK))
         .group_by("passage")
-        .agg("eval_plies", "evals")
+        .agg("note_plies", "evals", "clocks")
+        .collect()
     )
 
 
 def replayed(games: pl.DataFrame) -> pl.DataFrame:
-    """The `plain_games` that are legal to their end, with `moves`, `eval_plies` and `evals`."""
+    """The `plain_games` that are legal to their end, with `moves` and their `_notes`."""
     moves = [pl.Series(dtype=pl.List(pl.UInt16))]
     whole = [np.zeros(0, np.bool_)]
     if games.height:
@@ -115,6 +126,6 @@ def replayed(games: pl.DataFrame) -> pl.DataFrame:
         plies <= MAX_PLIES,
         last_number.cast(pl.Int64, strict=False) == (plies + 1) // 2,
     )
-    return games.join(_evals(games), "passage", "left", maintain_order="left").drop(
+    return games.join(_notes(games), "passage", "left", maintain_order="left").drop(
         "body", "main_line"
     )

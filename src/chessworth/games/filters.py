@@ -4,29 +4,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from chessworth.games.clocks import speed, with_times
 from chessworth.games.settings import GameFilter
-
-SPEEDS = {"bullet": 180, "blitz": 480, "rapid": 1500, "classical": 86_400}
-"""Each ends below this many seconds for the base time plus 40 increments, as on Lichess."""
 
 
 def rating(column: str) -> pl.Expr:
     """An Elo tag as a number; null for "", "?", "-" and 0, which all mean unrated."""
     number = pl.col(column).str.replace(r"(?:\?|\.0)$", "").cast(pl.UInt16, strict=False)
     return pl.when(number > 0).then(number).cast(pl.Int32).alias(column)
-
-
-def speed(time_control: pl.Expr) -> pl.Expr:
-    """A TimeControl tag's name in SPEEDS, "correspondence", or null if it cannot be told."""
-    parts = time_control.str.extract_groups(r"^(?:([0-9]+)/)?([0-9.]+)(?:\+([0-9.]+))?(?::|$)")
-    base, increment = (parts.struct[index].cast(pl.Float64, strict=False) for index in (1, 2))
-    seconds = base + 40 * increment.fill_null(0)
-    named = pl.when((time_control == "-") | (seconds >= max(SPEEDS.values()))).then(
-        pl.lit("correspondence")
-    )
-    return pl.coalesce(
-        named, *(pl.when(seconds < end).then(pl.lit(n)) for n, end in SPEEDS.items())
-    )
 
 
 def _day(unknown: int) -> pl.Expr:
@@ -66,7 +51,9 @@ class TagFilter:
         if settings.until:
             self._conditions.append(_day(31) <= int(settings.until.replace("-", "").ljust(8, "9")))
         if settings.time_controls:
-            self._conditions.append(speed(pl.col("time_control")).is_in(settings.time_controls))
+            self._conditions.append(speed().is_in(settings.time_controls))
 
     def __call__(self, games: pl.DataFrame) -> pl.DataFrame:
-        return games.filter(self._conditions) if self._conditions else games
+        if not self._conditions:
+            return games
+        return with_times(games).filter(self._conditions).select(games.columns)

@@ -15,13 +15,15 @@ from chessworth.compute.atomic import atomic_file
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import STAMP, write_csv
 from chessworth.compute.progress import note, progress, warn
+from chessworth.games.clocks import with_times
+from chessworth.games.dataset import GAMES, POSITIONS, REJECTED
 from chessworth.games.filters import TagFilter, rating
 from chessworth.games.players import match_player
 from chessworth.games.reader import GameBatch, read_batches
 from chessworth.games.replay import Replay
 from chessworth.games.settings import GameFilter
 
-GAMES, POSITIONS, REJECTED = "games.parquet", "positions.parquet", "rejected.csv"
+__all__ = ["GAMES", "POSITIONS", "REJECTED", "IngestCounts", "ingest"]
 
 _REJECTED = pl.Schema({"source": pl.String(), "line": pl.Int64(), "reason": pl.String()})
 
@@ -100,28 +102,44 @@ def _table(path: Path) -> Iterator[_Table]:
                 table.close()
 
 
-def _game_rows(games: pl.DataFrame, source: str, first: int) -> pl.DataFrame:
-    return games.with_row_index("game", first).select(
-        "game",
-        pl.lit(source).alias("source"),
-        "line",
-        pl.col("white", "black").fill_null("?"),
-        "result",
-        "plies",
-        "final_fen",
-        rating("white_elo"),
-        rating("black_elo"),
-        pl.coalesce("date", "utc_date"),
-        "event",
-        "time_control",
-        "start",
-        "moves_hash",
+def _game_rows(games: pl.DataFrame, source: str, first: int, read: int) -> pl.DataFrame:
+    """`first` games were kept before these, of the `read` that came before their batch."""
+    addresses = (pl.col(name) for name in ("link", "game_url", "site"))
+    links = (pl.when(text.str.contains(r"^(?i)https?://\S+$")).then(text) for text in addresses)
+    return (
+        with_times(games)
+        .with_row_index("game", first)
+        .select(
+            "game",
+            pl.lit(source).alias("source"),
+            "line",
+            pl.col("white", "black").fill_null("?"),
+            "result",
+            "plies",
+            "final_fen",
+            rating("white_elo"),
+            rating("black_elo"),
+            pl.coalesce("date", "utc_date"),
+            "event",
+            "time_control",
+            "start",
+            "moves_hash",
+            (pl.col("place") + read + 1).alias("number"),
+            "site",
+            pl.coalesce(links).alias("link"),
+            "termination",
+            "eco",
+            "opening",
+            "base_time",
+            "increment",
+        )
     )
 
 
 def _batches(
     files: Sequence[Path],
     select: Callable[[pl.DataFrame], pl.DataFrame],
+    encoding: str | None,
     task: str = "Reading games",
     report: Callable[[str], None] = warn,
 ) -> Generator[GameBatch, None, None]:
@@ -134,10 +152,10 @@ def _batches(
             done += size
 
         for path in files:
-            yield from read_batches(path, select, advance, report)
+            yield from read_batches(path, select, advance, report, encoding)
 
 
-def _spellings(files: Sequence[Path], players: Sequence[str]) -> list[str]:
+def _spellings(files: Sequence[Path], filters: GameFilter) -> list[str]:
     """Find the players in a pass of their own: who "Polgar Z" is depends on who else appears."""
     if not all(path.is_file() for path in files):
         raise ChessworthError("Finding a player reads the games twice. Save the pipe to a file.")
@@ -147,9 +165,9 @@ def _spellings(files: Sequence[Path], players: Sequence[str]) -> list[str]:
         names.update(pl.concat([games["white"], games["black"]]).drop_nulls().to_list())
         return games.clear()
 
-    for _ in _batches(files, count, "Reading names", lambda message: None):
+    for _ in _batches(files, count, filters.encoding, "Reading names", lambda message: None):
         pass
-    spellings = match_player(players, names)
+    spellings = match_player(filters.players, names)
     note("Matched " + ", ".join(f"{name!r} ({names[name]:,})" for name in spellings))
     return spellings
 
@@ -170,12 +188,12 @@ def ingest(
         raise ChessworthError("There are no files to read. Give a PGN file.")
     if out.exists() and not out.is_dir():
         raise ChessworthError(f"{out} is a file. Give a folder for the output.")
-    select = TagFilter(filters, _spellings(files, filters.players) if filters.players else ())
+    select = TagFilter(filters, _spellings(files, filters) if filters.players else ())
     counts, seen = IngestCounts(), _Seen()
-    rejected, unended = [_REJECTED.to_frame()], 0
+    rejected, unended, read = [_REJECTED.to_frame()], 0, 0
     with ExitStack() as stack:
         games, positions = (stack.enter_context(_table(out / name)) for name in (GAMES, POSITIONS))
-        for batch in stack.enter_context(closing(_batches(files, select))):
+        for batch in stack.enter_context(closing(_batches(files, select, filters.encoding))):
             replay = Replay(batch.games)
             wanted = replay.fewest_pieces <= (filters.max_pieces or 32)
             keep = wanted.copy()
@@ -190,7 +208,8 @@ def ingest(
 
             kept = replay.games(keep)
             rows = replay.positions(keep, counts.games, filters.max_pieces)
-            games.append(_game_rows(kept, batch.source, counts.games))
+            games.append(_game_rows(kept, batch.source, counts.games, read))
+            read += batch.size
             positions.append(rows)
             listed = [(batch.source, r.line, r.reason) for r in rejections]
             rejected += [pl.DataFrame(listed, _REJECTED, orient="row")] if listed else []

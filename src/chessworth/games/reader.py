@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import chess
+import numpy as np
 import polars as pl
 
 from chessworth.board.notation import from_move, to_move
@@ -21,11 +22,12 @@ from chessworth.games.text import NotTextError, decode
 _SCHEMA = pl.Schema(
     {
         "passage": pl.UInt32(),
+        "place": pl.Int64(),
         "line": pl.Int64(),
-        **dict.fromkeys([*TAGS, "result", "fen"], pl.String()),
+        **dict.fromkeys([*TAGS, "first_clock", "result", "fen"], pl.String()),
         "moves": pl.List(pl.UInt16),
-        "eval_plies": pl.List(pl.UInt16),
-        "evals": pl.List(pl.String),
+        "note_plies": pl.List(pl.UInt16),
+        **dict.fromkeys(["evals", "clocks"], pl.List(pl.String)),
         "ended": pl.Boolean(),
     }
 )
@@ -44,23 +46,31 @@ _LOOKS = {
 class GameBatch:
     source: str
     games: pl.DataFrame
-    """In input order: `line`, the tags, `result`, `fen` (null for the usual start), `moves`,
-    `eval_plies` with `evals`, and `ended`."""
+    """In input order: `place` among all the batch's games from 0, `line`, the tags, `result`,
+    `fen` (null for the usual start), `moves`, `note_plies` with `evals` and `clocks`, `ended`."""
     rejections: list[Rejection]
     filtered: int
     """The number of games that the condition left out."""
 
+    @property
+    def size(self) -> int:
+        return self.games.height + len(self.rejections) + self.filtered
 
-def _row(passage: int, game: Game) -> dict[str, object]:
+
+def _row(passage: int, place: int, game: Game) -> dict[str, object]:
+    noted = sorted({*game.evals, *game.clocks})
     return {
         "passage": passage,
+        "place": place,
         "line": game.line,
         **{column: game.tags.get(name.lower()) for column, name in TAGS.items()},
         "result": game.result,
         "fen": game.start.fen() if game.tags.get("fen") else None,
         "moves": [from_move(move) for move in game.moves],
-        "eval_plies": list(game.evals),
-        "evals": list(game.evals.values()),
+        "first_clock": next(iter(game.clocks.values()), None),
+        "note_plies": noted,
+        "evals": [game.evals.get(ply) for ply in noted],
+        "clocks": [game.clocks.get(ply) for ply in noted],
         "ended": game.ended,
     }
 
@@ -77,15 +87,19 @@ def read_block(
     settled.update(fast["passage"].to_list())
 
     rows, rejections = [], []
+    sizes = np.ones(len(block.texts), np.int64)
     for index in sorted(set(range(len(block.texts))) - settled):
         ending = block.ending if index == len(block.texts) - 1 else "sound"
-        for game in read_passage(block.texts[index], block.lines[index], ending):
+        found = list(read_passage(block.texts[index], block.lines[index], ending))
+        sizes[index] = len(found)
+        for place, game in enumerate(found):
             if isinstance(game, Game):
-                rows.append(_row(index, game))
+                rows.append(_row(index, place, game))
             else:
                 rejections.append(game)
     games = fast.with_columns(
         line=pl.Series(block.lines, dtype=pl.Int64).gather(fast["passage"]),
+        place=pl.lit(0, pl.Int64),
         fen=pl.lit(None, pl.String),
         ended=True,
     ).select(_SCHEMA.names())
@@ -93,7 +107,9 @@ def read_block(
         slow = select(pl.DataFrame(rows, _SCHEMA))
         filtered += len(rows) - slow.height
         games = pl.concat([games, slow]).sort("passage", maintain_order=True)
-    return GameBatch(source, games.drop("passage"), rejections, filtered)
+    before = pl.Series(np.cumsum(sizes) - sizes).gather(games["passage"])
+    games = games.with_columns(pl.col("place") + before).drop("passage")
+    return GameBatch(source, games, rejections, filtered)
 
 
 def _no_games(name: str, opening: str) -> str:
@@ -106,6 +122,7 @@ def read_batches(
     select: Callable[[pl.DataFrame], pl.DataFrame] = lambda games: games,
     advance: Callable[[int], None] = lambda size: None,
     report: Callable[[str], None] = warn,
+    encoding: str | None = None,
 ) -> Iterator[GameBatch]:
     """Every game of a file, accepted, rejected or filtered out.
 
@@ -117,11 +134,11 @@ def read_batches(
         for name, chunks in members(path, advance):
             opening, count = "", 0
             try:
-                for block in passages(decode(chunks, name)):
+                for block in passages(decode(chunks, name, encoding, report)):
                     opening = opening or block.texts[0][:2000]
                     cut |= block.ending == "cut"
                     batch = read_block(name, block, select)
-                    count += batch.games.height + len(batch.rejections) + batch.filtered
+                    count += batch.size
                     yield batch
                 problems += [] if count else [_no_games(name, opening)]
             except NotTextError as error:

@@ -1,5 +1,7 @@
 """From legal games to the rows of games.parquet and positions.parquet."""
 
+from collections.abc import Iterator
+
 import chess
 import numpy as np
 import polars as pl
@@ -11,6 +13,7 @@ from chessworth.board.movegen import play
 from chessworth.board.notation import from_boards, to_fens
 from chessworth.board.position import PAWNS, Positions, piece_count, to_frame
 from chessworth.compute.kernels import kernel
+from chessworth.games.clocks import seconds
 
 _START = from_boards([chess.Board()])
 
@@ -114,21 +117,27 @@ class Replay:
             ),
             pl.all(),
             pl.Series("move", moves),
-            *self._scores(firsts),
+            *self._notes(firsts),
         )
         rows = np.repeat(keep, self._plies + 1)
         if max_pieces is not None:
             rows &= piece_count(self._positions) <= max_pieces
         return frame if rows.all() else frame.filter(rows)
 
-    def _scores(self, firsts: NDArray[np.int64]) -> list[pl.Series]:
-        found = (
-            self._games.select("eval_plies", "evals", first=firsts)
-            .explode("eval_plies", "evals")
-            .drop_nulls()
+    def _notes(self, firsts: NDArray[np.int64]) -> Iterator[pl.Series]:
+        """The columns `eval`, `mate` and `clock`. Of two notes on one move, the first counts."""
+        notes = (
+            self._games.select("note_plies", "evals", "clocks", first=firsts)
+            .explode("note_plies", "evals", "clocks")
+            .select("evals", "clocks", row=pl.col("first") + pl.col("note_plies"))
         )
-        rows = found["first"] + found["eval_plies"]
-        return [
-            column.clear(len(self._positions)).scatter(rows, column)
-            for column in parse_evals(found["evals"])
-        ]
+        evals, clocks = (
+            notes.drop_nulls(name).filter(pl.col("row").diff().fill_null(1) != 0)
+            for name in ("evals", "clocks")
+        )
+        for rows, columns in (
+            (evals["row"], parse_evals(evals["evals"])),
+            (clocks["row"], clocks.select(clock=seconds(pl.col("clocks")))),
+        ):
+            for column in columns:
+                yield column.clear(len(self._positions)).scatter(rows, column)

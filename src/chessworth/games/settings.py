@@ -35,6 +35,8 @@ class GameFilter(Settings):
     """Played at one of these speeds, by the TimeControl tag."""
     max_games: int | None = Field(default=None, ge=1)
     """Stop once this many games are kept."""
+    encoding: str | None = None
+    """The encoding of text that is not Unicode, such as cp1251; by default Windows-1252."""
 
     _one_or_many = field_validator("players", "time_controls", mode="before")(_listed)
 
@@ -55,6 +57,15 @@ class GameFilter(Settings):
             raise ValueError("write a date as 2019, 2019-06 or 2019-06-30")
         parts = [int(part) for part in re.split(r"[-./]", str(value))]
         return date(*[*parts, 1, 1][:3]).isoformat()[: 1 + 3 * len(parts)]
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, name: str | None) -> str | None:
+        try:
+            b"[".decode("utf-8" if name is None else name, "replace")
+        except (LookupError, ValueError):
+            raise ValueError("name a text encoding, such as cp1251, cp1250 or gbk") from None
+        return name
 
     @field_validator("players")
     @classmethod

@@ -25,6 +25,7 @@ class Game:
     moves: list[chess.Move]
     result: str
     evals: dict[int, str]
+    clocks: dict[int, str]
     ended: bool
     """Whether a result follows the moves. Without one, the game may be incomplete."""
 
@@ -116,7 +117,8 @@ def _finish(draft: Draft, ending: Ending) -> Game | Rejection:
     if tagged in DECIDED and draft.result in DECIDED and tagged != draft.result:
         return Rejection(last_line, f"the Result tag is {tagged}, but the moves end {draft.result}")
     result = draft.result if draft.result in DECIDED else tagged
-    return Game(draft.line, draft.tags, start, moves, str(result), draft.evals, bool(draft.result))
+    notes = draft.evals, draft.clocks
+    return Game(draft.line, draft.tags, start, moves, str(result), *notes, bool(draft.result))
 
 
 def _is_over(start: chess.Board, moves: list[chess.Move]) -> bool:

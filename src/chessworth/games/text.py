@@ -2,11 +2,14 @@
 
 import codecs
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.progress import warn
 from chessworth.games.archives import Chunks, members, peek
+from chessworth.games.limits import MAX_LINE
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -26,6 +29,7 @@ _BINARY = {
     b"Rar!": "a RAR archive. Unpack it first",
     b"PK\x03\x04": "a zip archive inside an archive or a pipe. Unpack it first",
 }
+_FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4,30}")
 _WINDOWS_1252 = [bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256)]
 
 
@@ -63,16 +67,53 @@ def _encoding(head: bytes, name: str) -> str:
     return "utf-8"
 
 
-def decode(chunks: Chunks, name: str) -> Iterator[str]:
+def _recoded(chunks: Chunks, encoding: str) -> Chunks:
+    """UTF-8 from lines in `encoding`. Those that are UTF-8 already stay, as in joined files."""
+
+    def recode(line: bytes) -> bytes:
+        try:
+            line.decode()
+        except UnicodeDecodeError:
+            return line.decode(encoding, "replace").encode(errors="replace")
+        return line
+
+    rest = b""
+    for chunk in chunks:
+        lines = (rest + chunk).splitlines(keepends=True)
+        unfinished = lines and not lines[-1].endswith(b"\n") and len(lines[-1]) < MAX_LINE
+        rest = lines.pop() if unfinished else b""
+        yield b"".join(map(recode, lines))
+    yield recode(rest)
+
+
+def _watched(chunks: Chunks, name: str, report: Callable[[str], None]) -> Chunks:
+    """Report the first word that can be neither UTF-8 nor a Western language's."""
+    for chunk in chunks:
+        if not chunk.isascii() and (word := _FOREIGN_WORD.search(chunk)):
+            report(
+                f"{name} is not in UTF-8, and {word[0].decode('cp1252')!r} looks garbled. Name "
+                f"its encoding: `--encoding cp1251` would read {word[0].decode('cp1251')!r}."
+            )
+            yield chunk
+            yield from chunks
+            return
+        yield chunk
+
+
+def decode(
+    chunks: Chunks, name: str, encoding: str | None = None, report: Callable[[str], None] = warn
+) -> Iterator[str]:
     """Stream bytes as text with "\\n" for line ends and no byte-order marks.
 
-    UTF-8, UTF-16 and UTF-32 are recognised; bytes that are not UTF-8 are read as Windows-1252.
-    What is not text raises NotTextError, which says what it seems to be.
+    UTF-8, UTF-16 and UTF-32 are recognised. Other bytes are read in `encoding`, or else as
+    Windows-1252. What is not text raises NotTextError, which says what it seems to be.
     """
     head, chunks = peek(chunks, 4096)
-    encoding = _encoding(head, name)
-    errors = "chessworth-1252" if encoding == "utf-8" else "replace"
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
+    found = _encoding(head, name)
+    if found == "utf-8":
+        chunks = _recoded(chunks, encoding) if encoding else _watched(chunks, name, report)
+    errors = "chessworth-1252" if found == "utf-8" else "replace"
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(found)(errors), True)
     for chunk in chunks:
         # Marks turn up in the middle of joined files, and DOS ended files with Ctrl-Z.
         yield decoder.decode(chunk).replace("\ufeff", "").replace("\x1a", "")
