@@ -34,8 +34,15 @@ def test_a_position_names_its_worst_and_trapped_pieces():
     assert found["trapped"] == []
 
 
+def test_the_worst_piece_is_sent_to_place():
+    assert f'chessworth place "{FISCHER} - - 0 1" --square h2' in influence(FISCHER)
+    assert "chessworth place" not in influence("4k3/8/8/8/8/8/4P3/4K3 w")
+
+
 def test_one_piece_as_text():
     text = influence(FISCHER, "--square", "h2")
+    assert "The influence diagram shows" in text
+    assert "The engagement diagram shows" in text
     assert "h2xg3" in text
     assert "2 . 3 . . . 2 . b       2 . X . . . X . b" in text
 

@@ -66,6 +66,18 @@ def test_verdicts_follow_the_data(measured, planted):
     assert "supported" not in {c.verdict for c in influence_section(nothing, nothing, usual).claims}
 
 
+def test_the_headline_and_the_card_are_against_mobility(measured, planted):
+    terms, usual = measured
+    section, fair = influence_section(planted, planted, usual), planted.gains["mobility"]
+    assert f"improve on mobility: R² goes from {fair.before:.3f}" in section.findings[0]
+    assert fair.gain.shown("+.3f") in section.findings[0]
+    assert section.card.answer.startswith("Yes.")
+    nothing = compared(terms, labelled(terms, 0))
+    section = influence_section(nothing, nothing, usual)
+    assert "improve" not in section.findings[0]
+    assert not section.card.answer.startswith("Yes.")
+
+
 def test_test_labels_do_not_touch_the_fit(measured, planted):
     frame = labelled(measured[0], 0.1)
     spoiled = frame.with_columns(

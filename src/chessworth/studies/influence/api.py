@@ -10,6 +10,7 @@ from chessworth.compute.bundled import reference_table
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet
 from chessworth.pages.html.pictures import save_picture
+from chessworth.studies.influence import figures
 from chessworth.studies.influence.method.diagrams import (
     Contact,
     PieceActivity,
@@ -18,7 +19,7 @@ from chessworth.studies.influence.method.diagrams import (
     mobility_table,
 )
 from chessworth.studies.influence.method.usual import TABLE, Usual
-from chessworth.studies.influence.page import position as figures
+from chessworth.studies.influence.page.position import piece_body, position_body
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def position_influence(fen: str, *, out: str | Path | None = None) -> PositionAc
     board = parse_fen(fen)
     found = _describe(board)
     if out is not None:
-        body, scores = figures.position_body(board, found), figures.score_board(board, found)
+        body, scores = position_body(board, found), figures.score_board(board, found)
         save_picture(Path(out), "Piece activity", body, [scores])
     return found
 
@@ -62,7 +63,7 @@ def piece_influence(fen: str, square: str, *, out: str | Path | None = None) -> 
         raise ChessworthError(f"There is no piece on {name}. Choose from {' '.join(pieces)}.")
     piece, contacts = pieces[name], mobility_table(board, chess.parse_square(name))
     if out is not None:
-        body = figures.piece_body(board, found, piece, contacts)
+        body = piece_body(board, found, piece, contacts)
         boards = figures.piece_boards(board, piece) + figures.constraint_boards(board, found)
         save_picture(Path(out), f"The {figures.label(piece)}", body, boards)
     return PieceInfluence(

@@ -1,3 +1,4 @@
+import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -29,7 +30,7 @@ def command(
       chessworth influence "5k2/pp4p1/4pp2/1P6/7p/P3PKP1/5P1b/2B5 b" --square h2 --out h2.html
     """
     from chessworth.studies.influence.api import PieceInfluence, piece_influence, position_influence
-    from chessworth.studies.influence.page import position as figures
+    from chessworth.studies.influence.page import findings
 
     found = (
         position_influence(fen, out=out)
@@ -42,19 +43,28 @@ def command(
     maps = {f"{colour.title()} attacks": rows for colour, rows in found.constraint_maps.items()}
     # The answer comes last, where a long table cannot push it off the screen.
     if isinstance(found, PieceInfluence):
-        print_table(*figures.contact_table(found.contacts), left=6)
-        _print_diagrams(maps, figures.MAP_LEGEND)
+        print_table(*findings.contact_table(found.contacts), left=6)
+        _print_diagrams(maps, findings.MAP_LEGEND)
         diagrams = {"Influence": found.influence, "Engagement": found.engagement}
-        _print_diagrams(diagrams, figures.LEGEND)
+        _print_diagrams(diagrams, *findings.DIAGRAM_LEGENDS)
         print()
-        print_table(*figures.score_table([found]))
+        print_table(*findings.score_table([found]))
+        _print_text(findings.SCORE_LEGEND)
+        print("", *findings.place_hint(found.fen, found), sep="\n")
     else:
-        print_table(*figures.score_table(found.pieces))
-        _print_diagrams(maps, figures.MAP_LEGEND)
-        print("", *figures.verdicts(found), sep="\n")
+        print_table(*findings.score_table(found.pieces))
+        _print_text(findings.SCORE_LEGEND)
+        _print_diagrams(maps, findings.MAP_LEGEND)
+        if worst := findings.least_engaged(found):
+            print("", *findings.place_hint(found.fen, worst), sep="\n")
+        print("", *findings.verdicts(found), sep="\n")
 
 
-def _print_diagrams(diagrams: Mapping[str, Sequence[str]], legend: str) -> None:
+def _print_text(*paragraphs: str) -> None:
+    print(*(textwrap.fill(paragraph, 80) for paragraph in paragraphs), sep="\n")
+
+
+def _print_diagrams(diagrams: Mapping[str, Sequence[str]], *legends: str) -> None:
     columns = [
         [
             f"  {title}",
@@ -64,4 +74,5 @@ def _print_diagrams(diagrams: Mapping[str, Sequence[str]], legend: str) -> None:
         for title, rows in diagrams.items()
     ]
     lines = ("".join(cell.ljust(24) for cell in row).rstrip() for row in zip(*columns, strict=True))
-    print("", *lines, legend, sep="\n")
+    print("", *lines, sep="\n")
+    _print_text(*legends)

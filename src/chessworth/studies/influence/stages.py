@@ -12,6 +12,7 @@ from chessworth.lab.project import DATA, METRICS, MODELS, REPORTS, TABLES
 from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
 from chessworth.learning.saved import SavedModel
+from chessworth.studies.influence.figures import example_boards
 from chessworth.studies.influence.method.features import measure
 from chessworth.studies.influence.method.gains import (
     BASELINES,
@@ -20,7 +21,6 @@ from chessworth.studies.influence.method.gains import (
     compare,
 )
 from chessworth.studies.influence.method.usual import TABLE
-from chessworth.studies.influence.page.section import example_boards
 from chessworth.studies.influence.settings import Influence
 from chessworth.studies.squares.method.evaluator import from_saved
 from chessworth.studies.squares.method.quiet import quiet_mask

@@ -1,43 +1,29 @@
 """The influence study's part of the report."""
 
+import chess
 import plotly.graph_objects as go
 from markupsafe import Markup
 
-from chessworth.board.notation import parse_fen
 from chessworth.board.position import PIECE_NAMES
 from chessworth.learning.intervals import Interval
-from chessworth.pages.html.page import Claim, Section, verdict_of
-from chessworth.pages.html.strings import chart, heading, join, paragraph, side_by_side, table
+from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_of
+from chessworth.studies.influence.figures import EXAMPLE, example_boards
 from chessworth.studies.influence.method.diagrams import describe
 from chessworth.studies.influence.method.gains import BASELINES, BaselineComparison
 from chessworth.studies.influence.method.usual import BANDS, Usual
-from chessworth.studies.influence.page.position import (
-    LEGEND,
-    SCORE_LEGEND,
-    piece_boards,
-    score_board,
-    verdicts,
-)
+from chessworth.studies.influence.page import findings
 
 PAPER = "Jerz (2008)"
-EXAMPLE = "r3k2r/p1p2ppp/3bb3/1p1n4/3Pp2q/5PN1/PP1P1QPP/RNB1KB1R b KQkq - 4 13"
-"""The article's first position, from analysis of the game Estrin against Berliner."""
 NAMES = {
     "material": "Material",
-    "mobility": "Plain mobility",
+    "mobility": "Mobility",
     "squares": "Square values",
     "mobility_and_squares": "Mobility and squares",
-    "first_order": "First order only",
-    "unconstrained": "No constraints",
+    "first_order": "One move ahead",
+    "unconstrained": "Safety ignored",
 }
 
-
-def example_boards(usual: Usual) -> dict[str, Markup]:
-    board = parse_fen(EXAMPLE)
-    found = describe(board, usual)
-    bishop = next(piece for piece in found.pieces if piece.square == "c1")
-    influence, engagement = piece_boards(board, bishop)
-    return {"influence": influence, "engagement": engagement, "scores": score_board(board, found)}
+render = renderer(__file__)
 
 
 def _shown(gain: Interval) -> str:
@@ -64,12 +50,12 @@ def _claims(quiet: BaselineComparison) -> list[Claim]:
         claim(
             "A piece's prospects two and three moves ahead say more than its moves now.",
             "first_order",
-            "Adding the second and third orders to the first",
+            "Adding the squares two and three moves away",
         ),
     ]
 
 
-def _gain_chart(comparisons: dict[str, BaselineComparison]) -> Markup:
+def _gain_chart(comparisons: dict[str, BaselineComparison]) -> go.Figure:
     figure = go.Figure()
     for name, comparison in comparisons.items():
         gains = [comparison.gains[baseline].gain for baseline in BASELINES]
@@ -80,52 +66,69 @@ def _gain_chart(comparisons: dict[str, BaselineComparison]) -> Markup:
             orientation="h",
             name=name,
         )
-    figure.update_layout(xaxis_title="Gain in test R²", yaxis_autorange="reversed")
-    caption = "What the diagrams add to each baseline, with 95% intervals over test games."
-    return chart(figure, caption)
+    return figure.update_layout(xaxis_title="Gain in test R²", yaxis_autorange="reversed")
 
 
-def _usual_table(usual: Usual) -> Markup:
+def _usual_table(usual: Usual) -> findings.Table:
     def cell(kind: int, men: int) -> str:
         median = usual.median(kind, men)
         return "" if median is None else f"{median:.2f}"
 
     header = [f"{fewer + 1}–{most}" for fewer, most in zip((1, *BANDS), BANDS, strict=False)]
-    rows = ([name, *(cell(kind, men) for men in BANDS)] for kind, name in enumerate(PIECE_NAMES))
-    return table(["Pieces on the board", *header], rows)
+    rows = [[name, *(cell(kind, men) for men in BANDS)] for kind, name in enumerate(PIECE_NAMES)]
+    return ["Pieces on the board", *header], rows
+
+
+def _findings(quiet: BaselineComparison) -> list[str]:
+    fair, gains = quiet.gains["mobility"], quiet.gains
+    effect = {True: "improve on", False: "do worse than", None: "cannot be told apart from"}
+    return [
+        f"Influence and engagement diagrams {effect[fair.gain.exceeds(0)]} mobility: R² goes from "
+        f"{fair.before:.3f} to {fair.after:.3f}, a change of {_shown(fair.gain)}.",
+        f"The change is {_shown(gains['squares'].gain)} over the adjusted square values, and "
+        f"{_shown(gains['mobility_and_squares'].gain)} over those and mobility together.",
+        f"Over material alone it is {_shown(gains['material'].gain)}, which includes what any "
+        "count of moves would add.",
+    ]
+
+
+def _card(quiet: BaselineComparison, picture: Markup) -> Card:
+    fair = quiet.gains["mobility"]
+    verdict, certainty = {
+        True: ("Yes", "The gain is more than chance would give"),
+        False: ("No", "The loss is more than chance would give"),
+        None: ("This run cannot tell", "The difference could be chance"),
+    }[fair.gain.exceeds(0)]
+    return Card(
+        "Does it matter where a piece can safely go in its next three moves?",
+        f"{verdict}. Material and a count of each piece's moves account for {fair.before:.0%} of "
+        "the swings in an engine's evaluation. Looking three moves ahead, and at which squares "
+        f"are safe, makes it {fair.after:.0%}.",
+        f"{certainty}: it lies between {100 * fair.gain.low:+.0f} and {100 * fair.gain.high:+.0f} "
+        f"points, in {quiet.test_games:,} games kept aside for the test.",
+        picture,
+    )
 
 
 def influence_section(
     quiet: BaselineComparison, everything: BaselineComparison, usual: Usual
 ) -> Section:
     """`quiet` is fitted and scored on quiet positions, and `everything` on all of them."""
-    gains, boards = quiet.gains, example_boards(usual)
-    findings = [
-        "On quiet test positions, influence and engagement diagrams take R² from "
-        f"{gains['material'].before:.3f}, for material alone, to {gains['material'].after:.3f}: "
-        f"a change of {_shown(gains['material'].gain)}.",
-        f"The change is {_shown(gains['mobility'].gain)} over plain mobility, and "
-        f"{_shown(gains['squares'].gain)} over the adjusted square values.",
-    ]
-    rows = (
-        [NAMES[name], f"{found.before:.3f}", f"{found.after:.3f}", _shown(found.gain)]
-        for name, found in gains.items()
+    boards = example_boards(usual)
+    body = render(
+        "activity.html",
+        boards=boards,
+        example=describe(chess.Board(EXAMPLE), usual),
+        quiet=quiet,
+        gain_rows=[
+            [NAMES[name], _shown(found.gain), f"{found.before:.3f}", f"{found.after:.3f}"]
+            for name, found in quiet.gains.items()
+        ],
+        chart=_gain_chart({"Quiet positions": quiet, "All positions": everything}),
+        usual_table=_usual_table(usual),
+        findings=findings,
     )
-    body = [
-        heading("The article's position"),
-        side_by_side(boards.values()),
-        paragraph(" ".join([LEGEND, *verdicts(describe(parse_fen(EXAMPLE), usual))])),
-        heading("An evaluation function"),
-        paragraph(
-            "Each model is a ridge regression of the label on White's counts less Black's, and "
-            f"each has material and the move. The table is for {quiet.test_positions:,} quiet "
-            f"positions from {quiet.test_games:,} test games. Its last two baselines have plain "
-            "mobility and part of the diagrams already."
-        ),
-        table(["Baseline", "R²", "With the diagrams", "Gain (95% interval)"], rows),
-        _gain_chart({"Quiet positions": quiet, "All positions": everything}),
-        heading("Usual engagement"),
-        paragraph(SCORE_LEGEND),
-        _usual_table(usual),
-    ]
-    return Section("Piece activity", findings, join(body), _claims(quiet))
+    card = _card(quiet, boards["engagement"])
+    return Section(
+        "Piece activity", _findings(quiet), body, _claims(quiet), card, render("intro.html")
+    )
