@@ -1,5 +1,6 @@
 """Chessboards as SVG, with a1 dark and at the bottom left. They need no script and no browser."""
 
+import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -83,6 +84,24 @@ def _square(square: int, cell: Cell, piece: chess.Piece | None) -> Markup:
     )
 
 
+def _arrow(start: int, end: int, colour: str) -> Markup:
+    """It stops short of both centres, so that what stands there can still be read."""
+    files, ranks = end % 8 - start % 8, end // 8 - start // 8
+    tip = SQUARE * math.hypot(files, ranks) - 11
+    return Markup(
+        '<path class="arrow" d="M13 -2.5H{0:.0f}v-5.5L{1:.0f} 0L{0:.0f} 8v-5.5H13z" fill="{2}" '
+        'opacity=".8" stroke="#fff" pointer-events="none" '
+        'transform="translate({3:g} {4:g}) rotate({5:.1f})"/>'
+    ).format(
+        tip - 13,
+        tip,
+        colour,
+        LEFT + (start % 8 + 0.5) * SQUARE,
+        TOP + (7.5 - start // 8) * SQUARE,
+        math.degrees(math.atan2(-ranks, files)),
+    )
+
+
 def _legend(scale: Scale, y: int) -> Markup:
     steps, width = 32, 8 * SQUARE
     bands = "".join(
@@ -104,10 +123,11 @@ def board_svg(
     *,
     board: chess.BaseBoard | None = None,
     scale: Scale | None = None,
+    arrows: Sequence[tuple[int, int, str]] = (),
 ) -> Markup:
     """A board with `cells` by square (a1 is 0), the pieces of `board` and a legend for `scale`.
 
-    The result works inline in a page and as a file of its own.
+    An arrow is two squares and a colour. The result works inline, and as a file of its own.
     """
     bottom = TOP + 8 * SQUARE
     width, height = LEFT + 8 * SQUARE + 6, bottom + (54 if scale else 20)
@@ -116,6 +136,7 @@ def board_svg(
     for square in chess.SQUARES:
         piece = board.piece_at(square) if board else None
         parts.append(_square(square, cells.get(square, Cell()), piece))
+    parts += [_arrow(*arrow) for arrow in arrows]
     for index in range(8):
         middle = (index + 0.5) * SQUARE
         parts.append(_text(LEFT + middle, bottom + 14, chess.FILE_NAMES[index], 12))
