@@ -1,9 +1,12 @@
-"""What identifies the code and the data of a run."""
+"""What identifies the code, the data and the process of a run."""
 
 import hashlib
 import os
+import socket
 import subprocess
 from pathlib import Path
+
+import psutil
 
 
 def git_commit() -> str | None:
@@ -14,7 +17,37 @@ def git_commit() -> str | None:
     return result.stdout.strip() if result.returncode == 0 else None
 
 
+def has_uncommitted_code() -> bool:
+    """Whether the commit alone would not give this run's code. Params are logged with the run."""
+    status = ["git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=all"]
+    code = ["src", "plugins", "dvc.yaml", ":!*.pyc"]
+    return bool(subprocess.run([*status, "--", *code], capture_output=True).stdout)
+
+
+def this_process() -> str:
+    """The start time tells it from a later process with the same id."""
+    return f"{socket.gethostname()} {os.getpid()} {psutil.Process().create_time():.0f}"
+
+
+def has_died(process: str) -> bool:
+    """Of what `this_process` gave. Another machine's process counts as alive."""
+    host, pid, started = process.rsplit(" ", 2)
+    if host != socket.gethostname():
+        return False
+    try:
+        found = psutil.Process(int(pid))
+        reused = abs(found.create_time() - float(started)) > 2
+        return reused or found.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def file_hash(path: Path) -> str:
     """MD5, so that it can be looked up in dvc.lock."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
+
+
+def folder_hash(folder: Path) -> str:
+    hashes = [file_hash(path) for path in sorted(folder.iterdir()) if path.is_file()]
+    return hashlib.md5("".join(hashes).encode(), usedforsecurity=False).hexdigest()

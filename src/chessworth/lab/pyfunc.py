@@ -1,24 +1,50 @@
 """The loader that MLflow calls for a logged model, in place of a pickle."""
 
+import contextlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from chessworth.board.notation import from_fens
+from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.protocol import require
 from chessworth.lab.models import load_evaluator
 
 
+def _fens(given: Any) -> list[str]:
+    if hasattr(given, "columns") or isinstance(given, Mapping):
+        names = list(given if isinstance(given, Mapping) else given.columns)
+        if "fen" not in names and len(names) != 1:
+            raise ChessworthError(f"Name the column of FENs `fen`. These are {names}.")
+        return _fens(given["fen" if "fen" in names else names[0]])
+    if isinstance(given, str):
+        return [given]
+    if not np.iterable(given):
+        if isinstance(given, np.ndarray):  # with no axis, which is how MLflow serves one string
+            return _fens(given.item())
+        raise ChessworthError(f"{given!r} is not a FEN.")
+    return [fen for row in given for fen in _fens(row)]
+
+
 class FenModel:
-    """Takes FENs, as a list or a `fen` column, and gives White's expected score for each."""
+    """Gives White's expected score for each FEN.
+
+    It takes one FEN, a list, a pandas or Polars frame with a column `fen`, a dict with that key,
+    or a list of such dicts.
+    """
 
     def __init__(self, folder: Path) -> None:
-        self._evaluator = load_evaluator(folder)
+        folder = folder.resolve()
+        with contextlib.chdir(folder):  # its plug-ins lie there, under their paths in the project
+            self._evaluator = load_evaluator(folder)
 
-    def predict(self, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        result = require(self._evaluator, from_fens(model_input.iloc[:, 0]))
-        return pd.DataFrame({"score": result.score, "pawns": result.pawns})
+    def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
+        result = require(self._evaluator, from_fens(_fens(model_input)))
+        index = model_input.index if isinstance(model_input, pd.DataFrame | pd.Series) else None
+        return pd.DataFrame({"score": result.score, "pawns": result.pawns}, index)
 
 
 def _load_pyfunc(path: str) -> FenModel:

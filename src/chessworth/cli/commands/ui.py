@@ -25,7 +25,7 @@ def command(
     from chessworth.lab.params import read_params
 
     read_params()
-    if mlflow_store.server_uri():
+    if not mlflow_store.is_local():
         warn(
             "MLFLOW_TRACKING_URI is set, so new runs go there. This shows the project's own store."
         )
