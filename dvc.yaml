@@ -47,6 +47,7 @@ stages:
       - data/checked/code/squares
       - data/splits/squares.parquet
       - data/labels/player.parquet
+      - data/games/squares/games.parquet
       - data/games/player/games.parquet
     params: [squares, hardware]
     outs:

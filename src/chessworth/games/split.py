@@ -40,9 +40,13 @@ class Split(Settings):
         return self
 
 
-def _visits(frame: pl.DataFrame) -> pl.DataFrame:
-    keys = hashes(from_frame(frame))
-    return pl.DataFrame({"game": frame["game"], "key": keys}).unique().sort("key", "game")
+def _visits(games: NDArray[np.integer], keys: NDArray[np.uint64]) -> pl.DataFrame:
+    """Each game's distinct positions, in the order of their hashes."""
+    order = np.lexsort((games, keys))
+    games, keys = games[order].astype(np.uint32), keys[order]
+    new = np.ones(len(keys), bool)
+    new[1:] = (keys[1:] != keys[:-1]) | (games[1:] != games[:-1])
+    return pl.DataFrame({"game": games[new], "key": keys[new]})
 
 
 def _near_copies(visits: pl.DataFrame) -> pl.DataFrame:
@@ -63,6 +67,8 @@ def _near_copies(visits: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("links") >= 0.1 * shorter)
         .select("game", "other", shorter=shorter, longer=longer)
     )
+    suspects = pl.concat([candidates["game"], candidates["other"]])
+    visits = visits.filter(pl.col("game").is_in(suspects.implode()))
     return (
         candidates.join(visits, on="game")
         .join(visits, left_on=["other", "key"], right_on=["game", "key"], how="semi")
@@ -83,9 +89,15 @@ def _groups_of_games(visits: pl.DataFrame) -> NDArray[np.uint32]:
     return groups.astype(np.uint32)
 
 
+def groups_of_games(games: NDArray[np.integer], keys: NDArray[np.uint64]) -> NDArray[np.uint32]:
+    """For each game, the number that it shares with its near-copies, from its positions' hashes."""
+    return _groups_of_games(_visits(games, keys))
+
+
 def game_groups(frame: pl.DataFrame) -> NDArray[np.uint32]:
     """For each row, the number that its game shares with its near-copies."""
-    return _groups_of_games(_visits(frame))[frame["game"].to_numpy()]
+    games = frame["game"].to_numpy()
+    return groups_of_games(games, hashes(from_frame(frame)))[games]
 
 
 def split_by_game(
@@ -97,7 +109,7 @@ def split_by_game(
     Validation loses the positions that training has, and test those that either has, mirror
     images included. With `distinct`, a position is kept once within its part too.
     """
-    visits = _visits(frame)
+    visits = _visits(frame["game"].to_numpy(), hashes(from_frame(frame)))
     group_of_game = _groups_of_games(visits)
     content = np.zeros(len(group_of_game), np.uint64)
     np.add.at(content, group_of_game[visits["game"].to_numpy()], visits["key"].to_numpy())

@@ -11,15 +11,15 @@ from chessworth.compute.atomic import write_text
 from chessworth.compute.bundled import reference_table
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet, write_csv
-from chessworth.evaluators.labelling import label_pawns
+from chessworth.evaluators.labelling import label_chunks, source_name
+from chessworth.evaluators.protocol import Evaluator
 from chessworth.evaluators.settings import LabelSquares
 from chessworth.games.ingest import GAMES, POSITIONS, REJECTED, ingest
 from chessworth.games.settings import GameFilter
 from chessworth.games.sources import find_files
-from chessworth.games.split import game_groups
 from chessworth.lab.evaluators import open_evaluator
 from chessworth.pages.html.page import page
-from chessworth.studies.squares.method.player import find_player
+from chessworth.studies.squares.method.player import Player, find_player
 from chessworth.studies.squares.method.sample import Sample
 from chessworth.studies.squares.method.scores import cross_validate, cross_validate_paper
 from chessworth.studies.squares.method.study import study, values_table
@@ -28,6 +28,7 @@ from chessworth.studies.squares.page.section import own_section
 from chessworth.studies.squares.settings import Squares
 
 NO_PLAYER = "your files"
+CHUNK_GAMES = 4000
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,31 @@ class SquareValues:
     """The player's names in the files; empty without a player."""
     findings: list[str]
     """What the games show, in a few sentences."""
+    by_rating: pl.DataFrame | None = None
+    """With results as labels, the rows of by-rating.csv: each piece's value in pawns and in Elo."""
 
 
-def _labelled(
-    positions: pl.DataFrame, settings: LabelSquares, engine: str | Path, cache: bool
-) -> pl.DataFrame:
-    evaluator = None
-    if settings.source == "engine":
-        evaluator = open_evaluator(engine, nodes=settings.nodes, cache=cache)
-    labels = label_pawns(positions, settings, evaluator)
-    return labels.with_columns(group=game_groups(labels))
+def _sample(
+    read: Path,
+    games: pl.DataFrame,
+    labelling: LabelSquares,
+    evaluator: Evaluator | None,
+    player: Player | None,
+) -> Sample:
+    """Label the ingested positions, with those of only a few games in memory unpacked."""
+    chunks = (
+        read_parquet(
+            read / POSITIONS, where=pl.col("game").is_between(first, first + CHUNK_GAMES - 1)
+        )
+        for first in range(0, games.height, CHUNK_GAMES)
+    )
+    frames = label_chunks(chunks, labelling, evaluator, games)
+    if player:
+        frames = (frame.join(player.sides, on="game", maintain_order="left") for frame in frames)
+    sample = Sample.gathered(frames, int(games["plies"].sum()) + games.height)
+    if player and not len(sample):
+        raise ChessworthError(f"No game of {player.name} has labels. Give longer games.")
+    return sample
 
 
 def square_values(
@@ -59,7 +75,7 @@ def square_values(
     out: str | Path,
     *,
     players: str | Sequence[str] = (),
-    labels: Literal["engine", "eval"] = "engine",
+    labels: Literal["engine", "eval", "result"] = "engine",
     engine: str | Path = "stockfish",
     nodes: int = 1000,
     cache: bool = True,
@@ -74,8 +90,9 @@ def square_values(
 
     It writes values.csv and index.html in the folder `out`, and the games as they were read in
     `out`/ingested. `players` are the names of one person, whose own pieces are then valued.
-    `labels="eval"` reads the files' [%eval] comments and needs no engine. The filters are those
-    of `ingest`. With fewer than 200 games, squares are pooled into zones.
+    `labels="eval"` reads the files' [%eval] comments, and `labels="result"` uses each game's
+    result, which adds by-rating.csv; neither needs an engine. The filters are those of `ingest`.
+    With fewer than 200 games, squares are pooled into zones.
 
     Raises ChessworthError if the name fits no one or two people, or no game is left to study.
     """
@@ -100,20 +117,24 @@ def square_values(
         fix = "Loosen the filters" if counts.filtered else f"See {read / REJECTED}"
         raise ChessworthError(f"No game is left to study ({counts}). {fix}.")
 
-    player = find_player(read_parquet(read / GAMES), filters.players) if filters.players else None
-    frame = _labelled(read_parquet(read / POSITIONS), labelling, engine, cache)
-    if player:
-        frame = frame.join(player.sides, on="game", maintain_order="left")
-        if frame.is_empty():
-            raise ChessworthError(f"No game of {player.name} has labels. Give longer games.")
-    sample, name = Sample.of(frame), player.name if player else NO_PLAYER
-    own = study(sample, name, frame["source"][0], settings, reference)
+    games = read_parquet(
+        read / GAMES, ["game", "white", "black", "result", "plies", "white_elo", "black_elo"]
+    )
+    player = find_player(games, filters.players) if filters.players else None
+    evaluator = open_evaluator(engine, nodes=nodes, cache=cache) if labels == "engine" else None
+    sample = _sample(read, games, labelling, evaluator, player)
+    name, source = player.name if player else NO_PLAYER, source_name(labelling, evaluator)
+    own = study(sample, name, source, settings, reference, games)
     metrics = {"paper": cross_validate_paper(sample, settings.seed)}
     metrics |= cross_validate(sample, settings, own.survey.zones)
 
     section = own_section(own, reference, metrics)
     html = page(section.title, section.body)
     write_csv(out / "values.csv", values_table([reference, own.survey]), decimals=3)
+    if own.by_rating is not None:
+        write_csv(out / "by-rating.csv", own.by_rating, decimals=2)
     write_text(out / "index.html", html)
     spellings = list(player.spellings) if player else []
-    return SquareValues(own.survey.published(), metrics, sample.games, spellings, section.findings)
+    return SquareValues(
+        own.survey.published(), metrics, sample.games, spellings, section.findings, own.by_rating
+    )

@@ -28,8 +28,8 @@ def command(
         typer.Option(metavar="NAME", help="Value this player's own pieces; repeat for aliases."),
     ] = None,
     labels: Annotated[
-        Literal["engine", "eval"],
-        typer.Option(help="Ask the engine, or read the files' [%eval] comments."),
+        Literal["engine", "eval", "result"],
+        typer.Option(help="Ask the engine, read the files' [%eval] comments, or use the results."),
     ] = "engine",
     engine: Annotated[
         str, typer.Option("--with", metavar="ENGINE", help="stockfish, or a UCI engine's path.")
@@ -69,6 +69,8 @@ def command(
     )
     if as_json:
         about = {"games": result.games, "spellings": result.spellings, "findings": result.findings}
+        if result.by_rating is not None:
+            about["by_rating"] = result.by_rating.to_dicts()
         print_json(result.metrics | about)
     else:
         print(*result.findings, f"Open {out / 'index.html'} to explore the squares.", sep="\n\n")

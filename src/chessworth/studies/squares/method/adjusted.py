@@ -6,13 +6,15 @@ Only the squares' parts are shrunk. This module finds the optimum exactly; `nets
 the same model in Lightning.
 """
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from chessworth.board.position import KINGS
+from chessworth.board.position import KINGS, material_counts
 from chessworth.studies.squares.method.estimate import Estimate
 from chessworth.studies.squares.method.sample import (
     CLASSICAL,
@@ -23,6 +25,7 @@ from chessworth.studies.squares.method.sample import (
     Sample,
     cells,
     indicator,
+    ranks,
     scale_rows,
 )
 
@@ -33,74 +36,104 @@ or zero. Games with no queen imbalance then give 9 with a standard error of 3, a
 """
 
 
-def folds(sample: Sample, seed: int) -> NDArray[np.intp]:
+def folds(sample: Sample, seed: int) -> NDArray[np.int8]:
     """Each position's fold. A game lies in one fold, and the folds hold equally many games."""
-    games, index = np.unique(sample.group, return_inverse=True)
-    return (np.random.default_rng(seed).permutation(len(games)) % FOLDS)[index]
+    order = np.random.default_rng(seed).permutation(sample.games)
+    return (order % FOLDS).astype(np.int8)[ranks(sample.group)]
+
+
+def material_lead(sample: Sample) -> NDArray[np.int8]:
+    """Shape (n, 5): White's lead in pawns, knights, bishops, rooks and queens."""
+    counts = material_counts(sample.positions).astype(np.int8)
+    return counts[:, :KINGS] - counts[:, 6 : 6 + KINGS]
 
 
 def material(sample: Sample) -> Floats:
     """Columns for White's lead in each of five pieces, the move, and a player's strength."""
-    lead = ((sample.white - sample.black) @ indicator(PIECE, 6)).toarray()[:, :KINGS]
-    return np.column_stack([lead, sample.turn, sample.strength()])
+    return np.column_stack([material_lead(sample), sample.turn, sample.strength()])
 
 
 @dataclass(frozen=True)
 class Ridge:
-    """A regression whose first columns are the piece values and other free terms."""
+    """A regression on a sample. Its first columns are the piece values and other free terms."""
 
-    design: Matrix
+    sample: Sample
+    columns: Callable[[Sample], Matrix]
+    """The design matrix of any part of the sample."""
     free: int
-    """How many such columns there are."""
+    """How many free terms there are."""
     shrinkage: float
 
-    @property
+    @cached_property
+    def design(self) -> Matrix:
+        return self.columns(self.sample)
+
+    def chunks(self) -> Iterator[tuple[slice, Sample, Matrix]]:
+        for at, chunk in self.sample.chunks():
+            yield at, chunk, self.design if chunk is self.sample else self.columns(chunk)
+
+    @cached_property
     def penalty(self) -> Floats:
-        return np.where(np.arange(self.design.shape[1]) < self.free, FREE_PENALTY, self.shrinkage)
+        size = self.columns(self.sample.where(slice(1))).shape[1]
+        return np.where(np.arange(size) < self.free, FREE_PENALTY, self.shrinkage)
 
-    @property
-    def start(self) -> Floats:
-        return np.pad(CLASSICAL, (0, self.design.shape[1] - len(CLASSICAL)))
-
-    def _moments(self, labels: Floats, mask: NDArray[np.bool_]) -> tuple[Floats, Floats]:
-        rows = self.design[np.flatnonzero(mask)]
-        return (rows.T @ rows).toarray(), rows.T @ labels[mask]
+    def _moments(self, labels: Floats, fold: NDArray[np.int8]) -> tuple[Floats, Floats]:
+        """Each fold's Gram matrix, and its columns' products with the labels."""
+        size = len(self.penalty)
+        grams, moments = np.zeros((FOLDS, size, size)), np.zeros((FOLDS, size))
+        for at, _, design in self.chunks():
+            for index in np.unique(fold[at]):
+                chosen = np.flatnonzero(fold[at] == index)
+                rows = design[chosen]
+                grams[index] += (rows.T @ rows).toarray()
+                moments[index] += rows.T @ labels[at][chosen]
+        return grams, moments
 
     def _solve(self, gram: Floats, moment: Floats) -> Floats:
-        pulled = moment + self.penalty * self.start
+        pulled = moment + self.penalty * np.pad(CLASSICAL, (0, len(moment) - len(CLASSICAL)))
         return np.linalg.solve(gram + np.diag(self.penalty), pulled).astype(np.float64)
 
     def fit(self, labels: Floats) -> Floats:
-        return self._solve(*self._moments(labels, np.ones(len(labels), bool)))
+        grams, moments = self._moments(labels, np.zeros(len(labels), np.int8))
+        return self._solve(grams[0], moments[0])
 
-    def cross_fit(self, labels: Floats, fold: NDArray[np.intp]) -> tuple[Floats, Floats, Floats]:
+    def cross_fit(self, labels: Floats, fold: NDArray[np.int8]) -> tuple[Floats, Floats, Floats]:
         """The coefficients, the Gram matrix, and each row's error when its fold is left out."""
-        parts = [self._moments(labels, fold == index) for index in range(FOLDS)]
-        gram, moment = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
-        others = np.column_stack([self._solve(gram - g, moment - m) for g, m in parts])
-        predicted = (self.design @ others)[np.arange(len(labels)), fold]
-        return self._solve(gram, moment), gram, labels - predicted
+        grams, moments = self._moments(labels, fold)
+        gram, moment = grams.sum(axis=0), moments.sum(axis=0)
+        others = np.column_stack(list(map(self._solve, gram - grams, moment - moments)))
+        errors = labels.astype(np.float64)
+        for at, chunk, design in self.chunks():
+            errors[at] -= (design @ others)[np.arange(len(chunk)), fold[at]]
+        return self._solve(gram, moment), gram, errors
 
 
 def material_model(sample: Sample) -> Ridge:
     """The baseline: the adjusted model without its squares."""
-    columns = material(sample)
-    return Ridge(sparse.csr_array(columns), columns.shape[1], 0.0)
+    free = material(sample.where(slice(1))).shape[1]
+    return Ridge(sample, lambda rows: sparse.csr_array(material(rows)), free, 0.0)
 
 
 def square_model(
-    sample: Sample, shrinkage: float, zones: bool = False, extra: Floats | None = None
+    sample: Sample,
+    shrinkage: float,
+    zones: bool = False,
+    extra: Callable[[Sample], Floats] | None = None,
 ) -> Ridge:
     """The free terms, with `extra` as the last; the cells; and the opponents' cells, if any."""
-    free = material(sample) if extra is None else np.column_stack([material(sample), extra])
     cell = cells(zones)
-    white, black = sample.own()
-    tables = [white - black]
-    if sample.side.any():
-        tables.append(sample.white - sample.black - tables[0])
-    blocks = [table @ indicator(cell, cell.max() + 1) for table in tables]
-    design = sparse.hstack([sparse.csr_array(free), *blocks], format="csr")
-    return Ridge(design, free.shape[1], shrinkage)
+
+    def columns(rows: Sample) -> Matrix:
+        free = np.column_stack([material(rows), extra(rows)]) if extra else material(rows)
+        white, black = rows.own()
+        tables = [white - black]
+        if rows.side.any():
+            tables.append(rows.white - rows.black - tables[0])
+        if zones:
+            tables = [table @ indicator(cell, cell.max() + 1) for table in tables]
+        return sparse.hstack([sparse.csr_array(free), *tables], format="csr")
+
+    return Ridge(sample, columns, material_model(sample).free + bool(extra), shrinkage)
 
 
 def _prior_variance(model: Ridge, fitted: Floats, kept: Floats, noise: Floats) -> Floats:
@@ -133,7 +166,9 @@ def coefficients(model: Ridge, sample: Sample, seed: int) -> tuple[Floats, Float
     """
     fitted, gram, errors = model.cross_fit(sample.pawns, folds(sample, seed))
     inverse = np.linalg.inv(gram + np.diag(model.penalty))
-    scores = sample.by_game(scale_rows(model.design, errors))
+    scores: Matrix = sum(
+        chunk.by_game(scale_rows(design, errors[at])) for at, chunk, design in model.chunks()
+    )
     noise = inverse @ (scores.T @ scores).toarray() @ inverse
     lost = inverse * model.penalty
     prior = _prior_variance(model, fitted, np.eye(len(fitted)) - lost, np.diag(noise))
@@ -144,8 +179,7 @@ def adjusted_values(sample: Sample, shrinkage: float, zones: bool, seed: int) ->
     """The 768 states' values, each with its piece's base value. Both colours have the same."""
     model, cell = square_model(sample, shrinkage, zones), cells(zones)
     fitted, covariance = coefficients(model, sample, seed)
-    white, black = sample.own()
-    visits = sample.by_game(white + black)
+    visits: Matrix = sum(chunk.by_game(own) for _, chunk in sample.chunks() for own in chunk.own())
     in_cell = visits @ indicator(cell, cell.max() + 1)
 
     weights = np.zeros((PLACEMENTS, len(fitted)))
@@ -170,5 +204,13 @@ def unexplained(sample: Sample, table: Floats) -> Floats:
     table's squares are held to it.
     """
     table = np.nan_to_num(table[:PLACEMENTS])
-    left, free = sample.pawns - (sample.white - sample.black) @ table, material(sample)
-    return left - free @ np.linalg.lstsq(free, left)[0]
+    left, grams, moments = sample.pawns.astype(np.float64), [], []
+    for at, chunk in sample.chunks():
+        left[at] -= chunk.white @ table - chunk.black @ table
+        free = material(chunk)
+        grams.append(free.T @ free)
+        moments.append(free.T @ left[at])
+    fitted = np.linalg.lstsq(np.sum(grams, axis=0), np.sum(moments, axis=0))[0]
+    for at, chunk in sample.chunks():
+        left[at] -= material(chunk) @ fitted
+    return left

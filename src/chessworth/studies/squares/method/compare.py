@@ -65,11 +65,12 @@ def difference(
     known = sparse.diags_array((games >= min_games).astype(float))
     counts, sums = (total @ known for total in rows.totals(labels))
     sums = sums - counts @ sparse.diags_array(level)
+    visits = counts.sum(axis=0)
     cell, square = state_cells(method, zones), state_cells(method, False)
     pool = indicator(cell, cell.max() + 1)
-    means = game_means(counts @ pool, sums @ pool).take(cell)
+    counts, sums = counts @ pool, sums @ pool
+    means = game_means(counts, sums).take(cell)
 
-    visits = counts.sum(axis=0)
     centre = np.eye(2 * PLACEMENTS) - _shares(square // 64, visits)
     from_reference = centre @ _shares(cell, visits) @ indicator(square, 2 * PLACEMENTS) * stderr
     covariance = centre @ means.covariance @ centre.T + from_reference @ from_reference.T

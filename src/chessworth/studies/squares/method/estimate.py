@@ -14,6 +14,7 @@ from chessworth.studies.squares.method.sample import Floats, Matrix
 PRIOR_GAMES = 4
 """Games' worth of the usual variance that is mixed into each mean's own."""
 LEAST_VARIANCE = 1e-12
+BLOCK_GAMES = 5000
 
 
 @dataclass(frozen=True)
@@ -64,26 +65,32 @@ def game_means(counts: Matrix, sums: Matrix) -> Estimate:
     happen to agree would give an interval of no width, so it is moderated with the variance that
     games usually have. A column that never occurs has the value 0 and no games.
     """
-    entries = counts.tocoo()
-    entries.eliminate_zeros()
-    (game, column), size, k = entries.coords, entries.data, counts.shape[1]
-    total = np.bincount(column, size, k).astype(np.float64)
+    k, total = counts.shape[1], counts.sum(axis=0).astype(np.float64)
     mean = sums.sum(axis=0) / np.maximum(total, 1)
-    deviation = sums[game, column] / size - mean[column] if len(size) else size
-    share = size / total[column]
-    effective = 1 / np.where(total > 0, np.bincount(column, share**2, k), 1)
-    own_weight = (effective - 1) / (effective - 1 + PRIOR_GAMES)
+    squared_shares, games, products = np.zeros(k), np.zeros(k, np.int64), np.zeros((k, k))
+    squared_spread, spreads = 0.0, 0
+    for start in range(0, counts.shape[0], BLOCK_GAMES):
+        entries = counts[start : start + BLOCK_GAMES].tocoo()
+        entries.eliminate_zeros()
+        (game, column), size = entries.coords, entries.data
+        if not len(size):
+            continue
+        share = size / total[column]
+        deviation = sums[start : start + BLOCK_GAMES].toarray()[game, column] / size - mean[column]
+        spread = deviation / np.sqrt(np.maximum(1 - share, 1e-9))
+        squared_spread += np.sum(spread[share < 1] ** 2)
+        spreads += np.count_nonzero(share < 1)
+        squared_shares += np.bincount(column, share**2, k)
+        games += np.bincount(column, minlength=k)
+        influence = sparse.csr_array((share * spread, (game, column)), entries.shape)
+        products += (influence.T @ influence).toarray()
 
-    spread = deviation / np.sqrt(np.maximum(1 - share, 1e-9))
-    shared = share < 1
+    effective = 1 / np.where(total > 0, squared_shares, 1)
+    own_weight = np.maximum(effective - 1, 0) / (effective - 1 + PRIOR_GAMES)
     # With one game there is no spread to measure, so the labels' own size stands in for it.
-    usual = np.mean(spread[shared] ** 2) if shared.any() else 1 + np.max(mean**2)
-    influence = sparse.csr_array(
-        (share * spread * np.sqrt(own_weight[column]), (game, column)), counts.shape
-    )
-    covariance = (influence.T @ influence).toarray()
+    usual = squared_spread / spreads if spreads else 1 + np.max(mean**2)
+    covariance = products * np.sqrt(np.outer(own_weight, own_weight))
     covariance += np.diag((1 - own_weight) * usual / effective)
-    games = np.bincount(column, minlength=k)
     return Estimate(mean, covariance, effective - 1 + PRIOR_GAMES, games, total)
 
 

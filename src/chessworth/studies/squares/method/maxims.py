@@ -154,20 +154,25 @@ def sixth_rank_pawns(placements: Matrix) -> Floats:
     return np.column_stack([supported, sixth.sum(axis=1) - supported])
 
 
+def _supported_lead(rows: Sample) -> Floats:
+    white, black = map(sixth_rank_pawns, rows.own())
+    return (white - black)[:, 0]
+
+
 def support(sample: Sample, method: str, settings: Squares) -> Interval | None:
     """What support adds to a sixth-rank pawn. It involves two squares, so no table holds it."""
     rows = sample.rows_of(method)
-    white, black = (sixth_rank_pawns(own) for own in rows.own())
-    counts, sums = (
-        rows.by_game(sparse.csr_array(part))
-        for part in (white + black, (white - black) * rows.pawns[:, None])
-    )
+    counts = sums = sparse.csr_array((rows.groups, 2))
+    for _, chunk in rows.chunks():
+        white, black = map(sixth_rank_pawns, chunk.own())
+        counts = counts + chunk.by_game(sparse.csr_array(white + black))
+        sums = sums + chunk.by_game(sparse.csr_array((white - black) * chunk.pawns[:, None]))
     means = game_means(counts, sums)
     if means.games.min() < settings.min_games:
         return None
     if method == "paper":
         return means.effect(np.array([1.0, -1.0]))
-    model = square_model(rows, settings.adjusted.shrinkage, extra=(white - black)[:, 0])
+    model = square_model(rows, settings.adjusted.shrinkage, extra=_supported_lead)
     fitted, covariance = coefficients(model, rows, settings.seed)
     last = slice(model.free - 1, model.free)
     term = Estimate(

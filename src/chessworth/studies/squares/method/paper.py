@@ -21,7 +21,8 @@ def state_means(sample: Sample, values: Floats, cell: NDArray[np.intp]) -> Estim
     """For each of the 768 states, the mean of `values` over its cell, from the owner's side."""
     pool = indicator(cell, cell.max() + 1)
     counts, sums = sample.totals(values)
-    return game_means(counts @ pool, sums @ pool).take(cell)
+    counts, sums = counts @ pool, sums @ pool
+    return game_means(counts, sums).take(cell)
 
 
 def state_rows(sample: Sample) -> tuple[NDArray[np.int16], NDArray[np.float32]]:

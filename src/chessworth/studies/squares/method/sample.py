@@ -2,17 +2,26 @@
 
 A *placement* is `64 * piece + square`, with the square as its owner sees it, so Black's are
 mirrored. A *state* is a placement of White's, or 384 plus a placement of Black's.
+
+A sample keeps its positions packed. Its matrices take ten times the memory, so whatever reads a
+whole corpus gathers sums over `chunks()`.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, fields
-from typing import Self, TypeAlias
+from functools import cached_property
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy import sparse
 
+from chessworth.board.bits import lowest
 from chessworth.board.position import PAWNS, Positions, from_frame, material_counts, piece_boards
+from chessworth.board.symmetry import hashes
+from chessworth.compute.kernels import kernel
+from chessworth.games.split import groups_of_games
 from chessworth.studies.squares.method.quiet import quiet_mask
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -28,6 +37,8 @@ CLASSICAL = np.array([1.0, 3.0, 3.0, 5.0, 9.0])
 ENDGAME_MATERIAL = 26
 """The most that both sides' pieces, pawns aside, add up to in an endgame, at classical values."""
 STRENGTH_PLIES = (10, 20, 35, 50, 70, 100)
+CHUNK = 150_000
+"""Positions whose matrices are in memory at once."""
 
 ZONE_NAMES = tuple(
     f"{wing}, {depth}"
@@ -41,7 +52,13 @@ ZONE = 3 * np.minimum(SQUARE // 16, 2) + np.digitize(SQUARE % 8, (3, 5))
 def indicator(index: NDArray[np.integer], size: int) -> Matrix:
     """Shape (len(index), size): a one in each row, in the column that `index` names."""
     rows = len(index)
-    return sparse.csr_array((np.ones(rows), index, np.arange(rows + 1)), shape=(rows, size))
+    entries = np.ones(rows), index.astype(np.int32), np.arange(rows + 1, dtype=np.int32)
+    return sparse.csr_array(entries, shape=(rows, size))
+
+
+def ranks(numbers: NDArray[np.integer]) -> NDArray[np.int32]:
+    """Small natural numbers, renumbered in order with no gaps."""
+    return (np.cumsum(np.bincount(numbers) > 0, dtype=np.int32) - 1)[numbers]
 
 
 def cells(zones: bool) -> NDArray[np.intp]:
@@ -49,17 +66,34 @@ def cells(zones: bool) -> NDArray[np.intp]:
     return PIECE * len(ZONE_NAMES) + ZONE if zones else np.arange(PLACEMENTS)
 
 
-def state_matrix(positions: Positions) -> Matrix:
-    """Shape (n, 768): a one for each piece on the board."""
+@kernel
+def _set_bits(boards: NDArray[np.uint64], out: NDArray[np.int32]) -> None:
+    count = 0
+    for row in boards:
+        for word, bits in enumerate(row):
+            while bits:
+                out[count] = 64 * word + lowest(bits)
+                bits &= bits - np.uint64(1)
+                count += 1
+
+
+def _bit_matrix(boards: NDArray[np.uint64]) -> Matrix:
+    starts = np.append(0, np.bitwise_count(boards).sum(axis=1, dtype=np.int64).cumsum())
+    columns = np.empty(starts[-1], np.int32)
+    _set_bits(np.ascontiguousarray(boards), columns)
+    entries = np.ones(len(columns)), columns, starts.astype(np.int32)
+    return sparse.csr_array(entries, shape=(len(boards), 64 * boards.shape[1]))
+
+
+def _own_boards(positions: Positions) -> NDArray[np.uint64]:
     boards = piece_boards(positions)
     boards[:, 6:] = boards[:, 6:].byteswap()  # a byte is a rank
-    states = [
-        np.flatnonzero(np.unpackbits(block.view(np.uint8), bitorder="little")) % (2 * PLACEMENTS)
-        for block in np.array_split(boards, len(boards) // 20_000 + 1)
-    ]
-    starts = np.append(0, np.bitwise_count(boards).sum(axis=1, dtype=np.int64).cumsum())
-    entries = (np.ones(starts[-1]), np.concatenate(states), starts)
-    return sparse.csr_array(entries, shape=(len(boards), 2 * PLACEMENTS))
+    return boards
+
+
+def state_matrix(positions: Positions) -> Matrix:
+    """Shape (n, 768): a one for each piece on the board."""
+    return _bit_matrix(_own_boards(positions))
 
 
 def is_endgame(positions: Positions) -> NDArray[np.bool_]:
@@ -67,53 +101,97 @@ def is_endgame(positions: Positions) -> NDArray[np.bool_]:
     return (counts[:, 1:5] + counts[:, 7:11]) @ CLASSICAL[1:] <= ENDGAME_MATERIAL
 
 
+def _columns(frame: pl.DataFrame, positions: Positions) -> dict[str, NDArray[Any]]:
+    side = frame["side"].to_numpy() if "side" in frame.columns else np.zeros(frame.height)
+    return {
+        "pawns": frame["pawns"].to_numpy().astype(np.float64),
+        "turn": np.where(frame["white_to_move"].to_numpy(), 1, -1).astype(np.int8),
+        "side": side.astype(np.int8),
+        "ply": frame["ply"].to_numpy().astype(np.int16),
+        "game": frame["game"].to_numpy().astype(np.int32),
+        "quiet": quiet_mask(frame),
+        "endgame": is_endgame(positions),
+    }
+
+
 @dataclass(frozen=True)
 class Sample:
-    """n positions. Every field has a row for each."""
+    """n positions. Every field but the first two has a row for each."""
 
-    white: Matrix
-    """Shape (n, 384): White's placements."""
-    black: Matrix
+    packed: Positions
+    """The positions of the whole corpus, which its parts share."""
+    groups: int
+    """How many groups the whole corpus has."""
+    row: NDArray[np.int32]
+    """The place in `packed`."""
+    group: NDArray[np.int32]
+    """A game with its near-copies: the unit of intervals, counts and folds."""
+    game: NDArray[np.int32]
     pawns: Floats
     """The label, from White's side."""
-    turn: Floats
+    turn: NDArray[np.int8]
     """1 where White is to move, else -1."""
-    side: Floats
+    side: NDArray[np.int8]
     """Whose pieces are being valued: 1 for White's, -1 for Black's, 0 for both."""
-    ply: Floats
-    group: NDArray[np.intp]
-    """A game with its near-copies: the unit of intervals, counts and folds."""
+    ply: NDArray[np.int16]
     quiet: NDArray[np.bool_]
     endgame: NDArray[np.bool_]
+
+    @classmethod
+    def _of(cls, packed: Positions, group: NDArray[np.integer], columns: dict[str, Any]) -> Self:
+        group = ranks(group)
+        row = np.arange(len(packed), dtype=np.int32)
+        return cls(packed, int(group.max(initial=0)) + 1, row, group, **columns)
 
     @classmethod
     def of(cls, frame: pl.DataFrame) -> Self:
         """From labelled rows with a `group` column, and a `side` column for one player's games."""
         positions = from_frame(frame)
-        states = state_matrix(positions)
-        side = frame["side"].to_numpy() if "side" in frame.columns else np.zeros(frame.height)
-        return cls(
-            white=states[:, :PLACEMENTS],
-            black=states[:, PLACEMENTS:],
-            pawns=frame["pawns"].to_numpy().astype(np.float64),
-            turn=np.where(frame["white_to_move"].to_numpy(), 1.0, -1.0),
-            side=side.astype(np.float64),
-            ply=frame["ply"].to_numpy().astype(np.float64),
-            group=np.unique(frame["group"].to_numpy(), return_inverse=True)[1],
-            quiet=quiet_mask(frame),
-            endgame=is_endgame(positions),
-        )
+        return cls._of(positions, frame["group"].to_numpy(), _columns(frame, positions))
+
+    @classmethod
+    def gathered(cls, frames: Iterable[pl.DataFrame], most_rows: int) -> Self:
+        """From such rows with no `group`, a frame at a time; near-copies are found here."""
+        packed, parts, end = np.empty((most_rows, 8), np.uint64), [], 0
+        for frame in frames:
+            positions, end = from_frame(frame), end + frame.height
+            packed[end - frame.height : end] = positions
+            parts.append(_columns(frame, positions))
+        columns = {name: np.concatenate([p.pop(name) for p in parts]) for name in list(parts[0])}
+        packed, game = packed[:end], columns["game"]
+        return cls._of(packed, groups_of_games(game, hashes(packed))[game], columns)
 
     def __len__(self) -> int:
         return len(self.pawns)
 
     @property
     def games(self) -> int:
-        return len(np.unique(self.group))
+        return int(np.count_nonzero(np.bincount(self.group)))
 
-    def where(self, mask: NDArray[np.bool_]) -> Self:
-        rows = np.flatnonzero(mask)
-        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+    @property
+    def positions(self) -> Positions:
+        return self.packed[self.row]
+
+    @cached_property
+    def white(self) -> Matrix:
+        """Shape (n, 384): White's placements."""
+        return _bit_matrix(_own_boards(self.positions)[:, :6])
+
+    @cached_property
+    def black(self) -> Matrix:
+        return _bit_matrix(_own_boards(self.positions)[:, 6:])
+
+    def where(self, mask: NDArray[np.bool_] | slice) -> Self:
+        if isinstance(mask, np.ndarray) and mask.all():
+            return self
+        columns = (getattr(self, field.name)[mask] for field in fields(self)[2:])
+        return type(self)(self.packed, self.groups, *columns)
+
+    def chunks(self) -> Iterator[tuple[slice, Self]]:
+        """Runs of rows whose matrices fit in memory, at least one, each with its place."""
+        for start in range(0, max(len(self), 1), CHUNK):
+            rows = slice(start, start + CHUNK)
+            yield rows, self if len(self) <= CHUNK else self.where(rows)
 
     def rows_of(self, method: str, phase: str = "all") -> Self:
         """The positions from which a method makes its table for a phase."""
@@ -122,6 +200,8 @@ class Sample:
 
     def own(self) -> tuple[Matrix, Matrix]:
         """White's and Black's placements, without the pieces of a player's opponents."""
+        if not self.side.any():
+            return self.white, self.black
         return scale_rows(self.white, self.side >= 0), scale_rows(self.black, self.side <= 0)
 
     def strength(self) -> Floats:
@@ -137,19 +217,23 @@ class Sample:
 
     def by_game(self, rows: Matrix) -> Matrix:
         """Add up the rows of each game."""
-        return indicator(self.group, self.group.max(initial=0) + 1).T.tocsr() @ rows
+        return indicator(self.group, self.groups).T.tocsr() @ rows
 
     def totals(self, values: Floats) -> tuple[Matrix, Matrix]:
         """Shape (games, 768): how often each state occurs, and the sum of `values` there.
 
         `values` are from White's side, and the sums from the side of the piece's owner.
         """
-        white, black = self.own()
-        counts = sparse.hstack([white, black], format="csr")
-        sums = sparse.hstack([scale_rows(white, values), scale_rows(black, -values)], format="csr")
-        return self.by_game(counts), self.by_game(sums)
+        counts = sums = sparse.csr_array((self.groups, 2 * PLACEMENTS))
+        for at, chunk in self.chunks():
+            games = indicator(chunk.group, self.groups)
+            seen, weighted = games.T.tocsr(), scale_rows(games, values[at]).T.tocsr()
+            white, black = chunk.own()
+            counts = counts + sparse.hstack([seen @ white, seen @ black], format="csr")
+            sums = sums + sparse.hstack([weighted @ white, -weighted @ black], format="csr")
+        return counts, sums
 
 
-def scale_rows(matrix: Matrix, factors: Floats | NDArray[np.bool_]) -> Matrix:
+def scale_rows(matrix: Matrix, factors: NDArray[Any]) -> Matrix:
     data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
     return sparse.csr_array((data, matrix.indices.copy(), matrix.indptr.copy()), matrix.shape)

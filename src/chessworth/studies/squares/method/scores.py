@@ -9,9 +9,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.learning.intervals import paired_interval
+from chessworth.learning.intervals import mean_interval
 from chessworth.studies.squares.method.adjusted import FOLDS, folds, material_model, square_model
-from chessworth.studies.squares.method.paper import state_rows
 from chessworth.studies.squares.method.sample import Floats, Sample
 from chessworth.studies.squares.settings import Squares
 
@@ -32,7 +31,7 @@ def mean_table(sample: Sample) -> tuple[Floats, Floats]:
 
 
 def phase_errors(
-    quiet: Sample, fold: NDArray[np.intp], shrinkage: float, zones: bool = False
+    quiet: Sample, fold: NDArray[np.int8], shrinkage: float, zones: bool = False
 ) -> dict[str, Floats]:
     """Each row's error when its fold is left out. Both models have a fit for each phase."""
     errors = {name: np.zeros(len(quiet)) for name in ("material", "adjusted")}
@@ -51,7 +50,7 @@ def cross_validate(sample: Sample, settings: Squares, zones: bool = False) -> Me
     metrics = {name: score(error, quiet.pawns) for name, error in errors.items()}
     gain = np.full(3, np.nan)
     if len(quiet) and quiet.pawns.var() > 0:
-        saved = paired_interval(errors["material"] ** 2, errors["adjusted"] ** 2, quiet.group)
+        saved = mean_interval(errors["material"] ** 2 - errors["adjusted"] ** 2, quiet.group)
         gain = np.array(saved) / quiet.pawns.var()
     names = ("r2_gain", "r2_gain_low", "r2_gain_high")
     metrics["adjusted"].update(zip(names, gain.tolist(), strict=True))
@@ -60,9 +59,12 @@ def cross_validate(sample: Sample, settings: Squares, zones: bool = False) -> Me
 
 def cross_validate_paper(sample: Sample, seed: int) -> dict[str, float]:
     """The score of the states' means over five folds of games."""
-    fold, errors, labels = folds(sample, seed), [], []
-    for index in range(FOLDS):
-        states, targets = state_rows(sample.where(fold == index))
-        errors.append(targets - mean_table(sample.where(fold != index))[0][states])
-        labels.append(targets)
-    return score(np.concatenate(errors), np.concatenate(labels))
+    fold, squares = folds(sample, seed), 0.0
+    parts = [mean_table(sample.where(fold == index)) for index in range(FOLDS)]
+    counts, sums = np.array([n for _, n in parts]), np.array([mean * n for mean, n in parts])
+    for _, chunk in sample.chunks():
+        squares += sum(own.sum(axis=1) @ chunk.pawns**2 for own in chunk.own())
+    others = (sums.sum(axis=0) - sums) / np.maximum(counts.sum(axis=0) - counts, 1)
+    mse = float((squares - np.sum(others * (2 * sums - counts * others))) / counts.sum())
+    variance = float(squares / counts.sum() - (sums.sum() / counts.sum()) ** 2)
+    return {"mse": mse, "r2": 1 - mse / variance if variance > 1e-12 else np.nan}

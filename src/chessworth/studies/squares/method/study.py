@@ -6,9 +6,11 @@ import polars as pl
 
 from chessworth.board.position import KINGS, PIECE_NAMES
 from chessworth.compute.progress import warn
+from chessworth.evaluators.labelling import RESULTS
 from chessworth.learning.intervals import Interval, mean_interval
 from chessworth.studies.squares.method.compare import compared
 from chessworth.studies.squares.method.maxims import Finding, check_maxims
+from chessworth.studies.squares.method.ratings import values_by_rating
 from chessworth.studies.squares.method.sample import Sample
 from chessworth.studies.squares.method.survey import Survey, piece_weights, survey
 from chessworth.studies.squares.settings import Squares
@@ -18,7 +20,15 @@ QUOTED_VALUES = {
     "Quoted: from game results": (1, 3, 3.3, 4.6, 8.9),
     "Quoted: a Lichess study": (1, 3.16, 3.28, 4.93, 9.82),
 }
-"""Pawn, knight, bishop, rook and queen: the classical set, and the two that the paper quotes."""
+"""Pawn, knight, bishop, rook and queen: the classical set, and two that Gupta and others quote."""
+
+_STRONGER = (
+    ("queen", "rook"),
+    ("rook", "bishop"),
+    ("rook", "knight"),
+    ("bishop", "pawn"),
+    ("knight", "pawn"),
+)
 
 
 @dataclass(frozen=True)
@@ -30,12 +40,23 @@ class CorpusStudy:
     """Empty when squares are pooled into zones, since most maxims are about single squares."""
     advantage: Interval | None
     """The mean label from the player's side; None without a player, or with one game."""
+    one_player: bool = False
+    by_rating: pl.DataFrame | None = None
+    """`ratings.values_by_rating`, where the labels are results."""
 
 
 def study(
-    sample: Sample, name: str, source: str, settings: Squares, reference: Survey | None = None
+    sample: Sample,
+    name: str,
+    source: str,
+    settings: Squares,
+    reference: Survey | None = None,
+    games: pl.DataFrame | None = None,
 ) -> CorpusStudy:
-    """All that the tables say about `sample`, whose labels come from `source`."""
+    """All that the tables say about `sample`, whose labels come from `source`.
+
+    With results as labels, the ingested `games` add piece values by rating.
+    """
     zones = reference is not None and sample.games < settings.zone_games
     values, tables = survey(sample, name, source, settings, zones)
     advantage = None
@@ -55,7 +76,27 @@ def study(
         if doubt := label_warning(values, reference):
             warn(doubt)
     maxims = [] if zones else check_maxims(sample, tables, settings)
-    return CorpusStudy(values, piece_values, maxims, advantage)
+    by_rating = values_by_rating(sample, games) if source == RESULTS and games is not None else None
+    found = CorpusStudy(values, piece_values, maxims, advantage, bool(sample.side.any()), by_rating)
+    if doubt := plausibility_warning(found):
+        warn(doubt)
+    return found
+
+
+def plausibility_warning(study: CorpusStudy) -> str | None:
+    """Names a piece that came out below one that every player knows to be weaker."""
+    value = {piece: effect.value for piece, effect in study.piece_values["adjusted"].items()}
+    if value["pawn"] <= 0:
+        oddity = f"a pawn comes out at {value['pawn']:.1f}"
+    elif wrong := [pair for pair in _STRONGER if value[pair[0]] <= value[pair[1]]]:
+        high, low = wrong[0]
+        oddity = f"a {high} ({value[high]:.1f}) comes out below a {low} ({value[low]:.1f})"
+    else:
+        return None
+    return (
+        f"The piece values of {study.survey.name} are implausible: {oddity}. The games are too few "
+        "or too one-sided to separate the pieces, so do not rely on this table."
+    )
 
 
 def label_warning(corpus: Survey, reference: Survey) -> str | None:

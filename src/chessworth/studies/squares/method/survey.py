@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from chessworth.board.position import KINGS, PAWNS, PIECE_NAMES, SQUARE_NAMES
 from chessworth.compute.frames import read_parquet, write_parquet
+from chessworth.compute.progress import progress
 from chessworth.studies.squares.method.adjusted import adjusted_values, unexplained
 from chessworth.studies.squares.method.estimate import Estimate, win_probability
-from chessworth.studies.squares.method.paper import state_cells, state_means, state_rows
+from chessworth.studies.squares.method.paper import state_cells, state_means
 from chessworth.studies.squares.method.sample import (
     COLOURS,
     METHODS,
@@ -27,6 +28,7 @@ from chessworth.studies.squares.method.sample import (
     Floats,
     Sample,
     cells,
+    indicator,
 )
 from chessworth.studies.squares.settings import Squares
 
@@ -103,10 +105,16 @@ def piece_weights(table: Estimate, zones: bool) -> Floats:
 
 
 def _histograms(rows: Sample, cell: NDArray[np.intp]) -> NDArray[np.int32]:
-    states, pawns = state_rows(rows)
-    bins = np.digitize(pawns, (BIN_CENTRES[1:] + BIN_CENTRES[:-1]) / 2)
     size = len(BIN_CENTRES)
-    counts = np.bincount(cell[states] * size + bins, minlength=(cell.max() + 1) * size)
+    counts = np.zeros((cell.max() + 1) * size, np.int64)
+    for _, chunk in rows.chunks():
+        for own, states, sign in zip(chunk.own(), np.split(cell, 2), (1, -1), strict=True):
+            bins = np.digitize(sign * chunk.pawns, (BIN_CENTRES[1:] + BIN_CENTRES[:-1]) / 2)
+            np.add.at(
+                counts.reshape(-1, size),
+                states,
+                (own.T @ indicator(bins, size)).toarray().astype(int),
+            )
     return counts.reshape(-1, size)[cell].astype(np.int32)
 
 
@@ -162,13 +170,17 @@ def survey(
     The differences are null until `compare.compared` fills them in.
     """
     tables, whole = [], {}
-    for method, phase in product(METHODS, PHASES):
-        rows = sample.rows_of(method, phase)
-        table = _estimate(rows, method, settings, zones)
-        columns = pl.DataFrame(_columns(rows, table, method, settings.min_games, zones))
-        tables.append(columns.with_columns(*_STATES, method=pl.lit(method), phase=pl.lit(phase)))
-        if phase == "all":
-            whole[method] = table
+    with progress("Fitting tables", len(METHODS) * len(PHASES)) as advance:
+        for method, phase in product(METHODS, PHASES):
+            rows = sample.rows_of(method, phase)
+            table = _estimate(rows, method, settings, zones)
+            columns = pl.DataFrame(_columns(rows, table, method, settings.min_games, zones))
+            tables.append(
+                columns.with_columns(*_STATES, method=pl.lit(method), phase=pl.lit(phase))
+            )
+            if phase == "all":
+                whole[method] = table
+            advance(1)
     values = pl.concat(tables).with_columns(
         pl.col(pl.Float64).fill_nan(None),
         *(pl.lit(None, pl.Float64).alias(f"difference{end}") for end in ("", "_low", "_high")),

@@ -1,4 +1,4 @@
-// The square explorer. Its data come from figures/squares_explorer.py.
+// The square explorer. Its data come from explorer.py.
 (() => {
   const root = document.currentScript.parentElement;
   const find = (selector) => root.querySelector(selector);
@@ -8,7 +8,7 @@
   const chance = (pawns) => 100 / (1 + 10 ** (-pawns / 4));
   const plural = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
   const buttons = [];
-  let chosen = 37; // f5, the paper's example
+  let chosen = 37; // f5, the example of Gupta and colleagues
 
   function add(parent, tag, attributes = {}, text = "") {
     const element = document.createElementNS(parent.namespaceURI, tag);
@@ -24,20 +24,26 @@
     const corpus = corpora[parseInt(view.corpus)];
     const board = corpus.boards[key];
     const difference = view.corpus.endsWith("difference");
-    const centre = difference ? 0 : board.base;
+    const rescaled = view.corpus.endsWith("rescaled");
+    const compared = difference || rescaled;
+    const reference = corpora[0].boards[key];
+    const centre = difference ? 0 : (rescaled ? reference : board).base;
+    const column = (own, gap) => {
+      if (!rescaled) return board[difference ? gap : own];
+      return board[gap].map((x, s) => (x === null || reference.value[s] === null ? null : x + reference.value[s]));
+    };
     const plain = !difference && view.method === "adjusted" && view.piece !== "king";
     const pawns = (x) => (plain ? x.toFixed(2).replace("-", "−") : signed(x, 2));
     const win = (x) => (difference ? signed(chance(x) - 50, 1) : chance(x - centre).toFixed(1));
     const winUnit = difference ? "points of win probability" : "% win probability";
     return {
-      ...view, board, difference, centre,
+      ...view, board, difference, compared, centre, reference,
       name: corpus.name,
-      reference: corpora[0].boards[key],
-      value: difference ? board.difference : board.value,
-      low: difference ? board.difference_low : board.low,
-      high: difference ? board.difference_high : board.high,
-      marked: difference ? board.beyond_noise : board.key,
-      solid: difference ? board.beyond_noise.map((mark) => mark !== null) : board.enough_games,
+      value: column("value", "difference"),
+      low: column("low", "difference_low"),
+      high: column("high", "difference_high"),
+      marked: compared ? board.beyond_noise : board.key,
+      solid: compared ? board.beyond_noise.map((mark) => mark !== null) : board.enough_games,
       write: view.unit === "pawns" ? pawns : win,
       unitName: view.unit === "pawns" ? "pawns" : winUnit,
     };
@@ -48,9 +54,10 @@
     const games = plural(view.board.games[square], "game");
     if (view.value[square] === null) return `No value, from ${games}.`;
     const [value, low, high] = [view.value, view.low, view.high].map((x) => view.write(x[square]));
-    const mark = view.difference ? ["Within noise.", "Beyond noise."] : ["", "A key square."];
+    const mark = view.compared ? ["The difference is within noise.", "The difference is beyond noise."] : ["", "A key square."];
     const remark = view.solid[square] ? mark[view.marked[square]] : "Too few games to rely on.";
-    return `${value} ${view.unitName} (95% interval ${low} to ${high}), from ${games}. ${remark}`;
+    const theirs = view.compared && !view.difference ? ` For ${corpora[0].name} it is ${view.write(view.reference.value[square])}.` : "";
+    return `${value} ${view.unitName} (95% interval ${low} to ${high}), from ${games}.${theirs} ${remark}`;
   }
 
   function blend(share) {
@@ -61,11 +68,12 @@
   }
 
   function drawBoard(view) {
-    const sizes = view.value.map((x, s) => (view.solid[s] && x !== null ? Math.abs(x - view.centre) : 0));
-    const reach = Math.max(0.1, ...sizes);
+    // A comparison is coloured by its differences, and only by those beyond noise.
+    const tint = (s) => (view.compared ? view.marked[s] * view.board.difference[s] : view.value[s] - view.centre);
+    const reach = Math.max(view.compared ? 0.5 : 0.1, ...view.value.map((x, s) => (view.solid[s] && x !== null ? Math.abs(tint(s)) : 0)));
     buttons.forEach((button, square) => {
       const [tile, value, solid] = [button.firstChild, view.value[square], view.solid[square]];
-      const [r, g, b] = blend(0.5 + (value - view.centre) / (2 * reach));
+      const [r, g, b] = blend(0.5 + tint(square) / (2 * reach));
       const fill = solid ? `rgb(${r} ${g} ${b})` : colours.grey;
       tile.textContent = value === null ? "" : view.write(value);
       tile.style.background = view.board.possible[square] ? fill : "none";
@@ -76,9 +84,11 @@
       button.ariaPressed = square === chosen;
       button.tabIndex = square === chosen ? 0 : -1;
     });
-    const ends = [view.write(view.centre - reach), view.unitName, view.write(view.centre + reach)];
+    const ends = view.compared
+      ? ["worse", "within noise", "better"]
+      : [view.write(view.centre - reach), view.unitName, view.write(view.centre + reach)];
     ends.forEach((text, index) => (find(".ends").children[index].textContent = text));
-    const games = view.difference ? `${view.name} against ${corpora[0].name}` : view.name;
+    const games = find("[name=corpus]").selectedOptions[0].text;
     const phase = view.phase === "all" ? "" : `, ${view.phase}`;
     find("#explorer-title").textContent = `${games}: ${view.colour} ${view.piece}${phase}`;
     const meaning = view.method === "paper"
@@ -86,10 +96,14 @@
       : view.unit === "pawns"
         ? "The piece on this square, the rest held equal; the colours are pooled."
         : "The square's part alone, so the piece's usual square is 50%.";
+    const [ours, theirs] = [view.name, corpora[0].name];
+    const subtracted = `Two things are subtracted first: any lead that ${ours} has whatever the squares, and the ${view.piece}'s mean difference over the board. What is left is how one square compares with the others.`;
+    const alone = `Its ${view.piece} averages ${view.board.base.toFixed(2)} against ${view.reference.base.toFixed(2)} for ${theirs}, so compare squares on their scale.`;
     find(".legend").textContent = [
-      view.difference ? "Better or worse than the reference, with the player's strength taken out." : meaning,
+      view.difference ? `${ours} minus ${theirs}, in ${view.unitName}.` : view.compared ? `The value for ${theirs}, plus the difference.` : meaning,
+      view.compared ? subtracted : view.corpus !== "0" && view.board.base ? alone : "",
       view.board.zone ? "With so few games, squares are pooled into zones." : "",
-      view.difference ? "Outlined: beyond noise, allowing for the number of squares." : "Outlined: key squares.",
+      view.compared ? "Coloured: beyond noise, allowing for the number of squares." : "Outlined: key squares.",
       "Grey: too few games. Click a square, or use the arrow keys.",
     ].join(" ");
   }
@@ -101,7 +115,7 @@
     const counts = view.board.histogram[chosen];
     const zone = view.board.zone?.[chosen];
     const alike = view.reference.histogram.filter((_, s) => (zone ? view.board.zone[s] === zone : s === chosen));
-    const theirs = view.difference ? shares(bins.map((_, bin) => total(alike.map((h) => h[bin])))) : [];
+    const theirs = view.compared ? shares(bins.map((_, bin) => total(alike.map((h) => h[bin])))) : [];
     const tallest = Math.max(...shares(counts), ...theirs, 1);
     const step = tallest > 50 ? 25 : tallest > 20 ? 10 : 5;
     const top = Math.ceil(tallest / step) * step;
@@ -129,7 +143,7 @@
     const caption = [
       `Evaluations of the ${view.method === "adjusted" ? "quiet " : ""}positions with the piece here`,
       ` (${plural(total(counts), "case")}). The outer bars hold everything beyond them.`,
-      view.difference ? ` The line is ${corpora[0].name}.` : "",
+      view.compared ? ` The line is ${corpora[0].name}.` : "",
     ].join("");
     find(".chosen").textContent = `The ${view.colour} ${view.piece} on ${place}`;
     find(".reading").textContent = describe(view, chosen);
@@ -145,7 +159,7 @@
   function choose(square) {
     chosen = square;
     draw();
-    buttons[square].focus({ preventScroll: true });
+    buttons[square].focus();
   }
 
   const grid = find(".squares");

@@ -1,7 +1,5 @@
 """The square explorer: every table of a study on one board, with no library and no network."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -9,9 +7,13 @@ from markupsafe import Markup
 
 from chessworth.board.position import PIECE_NAMES, SQUARE_NAMES
 from chessworth.pages import boards
-from chessworth.pages.html.strings import data_block, join, script
+from chessworth.pages.html.page import renderer
 from chessworth.studies.squares.method.sample import COLOURS, PHASES
+from chessworth.studies.squares.method.study import CorpusStudy
 from chessworth.studies.squares.method.survey import BIN_CENTRES, Survey
+from chessworth.studies.squares.page.findings import METHOD_NAMES
+
+render = renderer(__file__)
 
 _NUMBERS = ("value", "low", "high", "games", "enough_games", "key", "zone", "histogram")
 _DIFFERENCES = ("difference", "difference_low", "difference_high", "beyond_noise")
@@ -31,43 +33,35 @@ def _boards(corpus: Survey, compared: bool) -> dict[str, dict[str, Any]]:
     return {row.pop("board"): row for row in grouped.sort("board").iter_rows(named=True)}
 
 
-def _select(name: str, label: str, options: Mapping[str, str], chosen: str) -> Markup:
-    items = (
-        Markup('<option value="{}"{}>{}</option>').format(key, " selected" * (key == chosen), text)
-        for key, text in options.items()
-    )
-    return Markup('<label>{}<select name="{}">{}</select></label>').format(label, name, join(items))
+def explorer(reference: Survey, other: CorpusStudy | None, *, start_on_other: bool) -> Markup:
+    """`other` has been compared with the reference.
 
-
-def explorer(corpora: Sequence[Survey], shown: int = 0) -> Markup:
-    """The first corpus is the reference, and the others have been compared with it."""
-    views = {str(index): corpus.name for index, corpus in enumerate(corpora)}
-    for index, corpus in enumerate(corpora[1:], 1):
-        views[f"{index}-difference"] = f"{corpus.name} against {corpora[0].name}"
+    One player's piece values are too unsure to set beside the reference's. So a player's board is
+    the reference's plus the difference, and only values.csv has the fit to the player alone.
+    """
+    corpora = [{"name": reference.name, "boards": _boards(reference, compared=False)}]
+    views, start = {"0": reference.name}, "0"
+    if other:
+        name = other.survey.name
+        corpora.append({"name": name, "boards": _boards(other.survey, compared=True)})
+        views |= {} if other.one_player else {"1": f"{name}, fitted alone"}
+        views["1-rescaled"] = f"{name}, on the scale of {reference.name}"
+        views["1-difference"] = f"{name} minus {reference.name}"
+        if start_on_other:
+            start = "1-difference" if other.one_player else "1"
+    methods = {key: f"{name} ({key})" for key, name in METHOD_NAMES.items()}
     controls = [
-        _select("piece", "Piece", {name: name for name in PIECE_NAMES}, "knight"),
-        _select("colour", "Colour", {name: name for name in COLOURS}, "white"),
-        _select("method", "Method", {name: name for name in ("adjusted", "paper")}, "adjusted"),
-        _select("phase", "Phase", {name: name for name in PHASES}, "all"),
-        _select("corpus", "Games", views, str(shown)),
-        _select("unit", "Unit", {"pawns": "pawns", "win": "win probability"}, "pawns"),
+        ("piece", "Piece", {name: name for name in PIECE_NAMES}, "knight"),
+        ("colour", "Colour", {name: name for name in COLOURS}, "white"),
+        ("method", "Method", methods, "adjusted"),
+        ("phase", "Phase", {name: name for name in PHASES}, "all"),
+        ("corpus", "Games", views, start),
+        ("unit", "Unit", {"pawns": "pawns", "win": "win probability"}, "pawns"),
     ]
+    colours = {"light": boards.LIGHT, "dark": boards.DARK, "grey": boards.GREY}
     data = {
         "bins": BIN_CENTRES.tolist(),
-        "colours": {
-            "light": boards.LIGHT,
-            "dark": boards.DARK,
-            "grey": boards.GREY,
-            "scale": boards.DIVERGING,
-        },
-        "corpora": [
-            {"name": corpus.name, "boards": _boards(corpus, compared=index > 0)}
-            for index, corpus in enumerate(corpora)
-        ],
+        "colours": colours | {"scale": boards.DIVERGING},
+        "corpora": corpora,
     }
-    return Markup((Path(__file__).with_name("explorer.html")).read_text(encoding="utf-8")).format(
-        style=Markup((Path(__file__).with_name("explorer.css")).read_text(encoding="utf-8")),
-        controls=join(controls),
-        data=data_block(data),
-        script=script(Path(__file__).with_name("explorer.js")),
-    )
+    return render("explorer.html", controls=controls, data=data)

@@ -81,7 +81,13 @@ def run() -> None:
     frame = read_parquet(SPLITS)
     sample = Sample.of(frame)
     note(f"Valuing the squares of {sample.games:,} games.")
-    masters = study(sample, REFERENCE_NAME, frame["source"][0], settings)
+    masters = study(
+        sample,
+        REFERENCE_NAME,
+        frame["source"][0],
+        settings,
+        games=read_parquet(DATA / "games/squares/games.parquet"),
+    )
     player = _player_study(settings, masters.survey) if settings.player else None
 
     training, validation, test = (sample.where((frame["split"] == p).to_numpy()) for p in PARTS)
@@ -95,6 +101,8 @@ def run() -> None:
 
     corpora = [masters.survey, *([player.survey] if player else [])]
     write_csv(OUT / "values.csv", values_table(corpora), decimals=3)
+    if masters.by_rating is not None:
+        write_csv(OUT / "by-rating.csv", masters.by_rating, decimals=2)
     rounded = {arm: {k: round(v, 5) for k, v in scores.items()} for arm, scores in metrics.items()}
     write_json(METRICS / "squares.json", rounded)
     masters.survey.save(TABLES / REFERENCE_FILE)

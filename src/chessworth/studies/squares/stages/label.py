@@ -22,9 +22,10 @@ class LabelCorpora(Settings):
 def run(corpus: str) -> None:
     settings = section(f"label_squares.{corpus}", LabelSquares)
     engine = project_engine(settings.nodes) if settings.source == "engine" else None
-    labels = label_pawns(
-        read_parquet(DATA / "games" / corpus / "positions.parquet"), settings, engine
+    positions, games = (
+        read_parquet(DATA / "games" / corpus / f"{name}.parquet") for name in ("positions", "games")
     )
+    labels = label_pawns(positions, settings, engine, games)
     write_parquet(DATA / "labels" / f"{corpus}.parquet", labels)
     searched = f"; {engine.searched:,} needed a new search" if engine else ""
     note(f"Labelled {labels.height:,} positions with {labels['source'][0]}{searched}.")
