@@ -1,0 +1,1 @@
+"""Piece-square tables, a small search that plays by them, and matches with their statistics."""

@@ -1,0 +1,1 @@
+"""The tables that have names, with their files."""

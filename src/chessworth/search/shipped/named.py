@@ -1,0 +1,54 @@
+"""Find a table by its name or path.
+
+pesto.csv holds the values of Ronald Friederich's PeSTO. docs/arena.md says how tuned.csv is made.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from chessworth.compute.bundled import reference_table
+from chessworth.compute.errors import ChessworthError
+from chessworth.compute.frames import read_parquet
+from chessworth.search.table import MATERIAL, PHASE_NAMES, REACHABLE, PieceSquareTable, read_table
+
+FOLDER = Path(__file__).parent
+TABLE_NAMES = ("material", "paper", "adjusted", "tuned", "pesto")
+
+
+def surveyed_table(method: str, survey: pl.DataFrame) -> PieceSquareTable:
+    """`paper` or `adjusted`, from the values that the squares study saves as squares.parquet.
+
+    The paper's method gives the mean evaluation with a piece on a square, for each colour, and no
+    piece values. So its table is the classical value plus the mean of the two colours' own views.
+    """
+    mirrored = np.arange(64) ^ 56
+    values = np.zeros((2, 6, 64))
+    for index, phase in enumerate(PHASE_NAMES):
+        rows = survey.filter(method=method, phase=phase)
+        known = pl.when("enough_games").then("value") if method == "paper" else pl.col("value")
+        for colour in ("white", "black"):
+            own = rows.filter(colour=colour).sort(
+                pl.col("square").str.reverse(), maintain_order=True
+            )
+            board = own.select(known.fill_null(0)).to_numpy().reshape(64, 6).T
+            values[index] += (board if colour == "white" else board[:, mirrored]) / 2
+    return PieceSquareTable(method, (values + MATERIAL.values * (method == "paper")) * REACHABLE)
+
+
+def load_table(table: str | Path = "tuned") -> PieceSquareTable:
+    """One of `material`, `paper`, `adjusted`, `tuned` and `pesto`, or a CSV file."""
+    match table:
+        case "material":
+            return MATERIAL
+        case "paper" | "adjusted":
+            return surveyed_table(str(table), read_parquet(reference_table("squares.parquet")))
+        case "tuned" | "pesto":
+            return read_table(FOLDER / f"{table}.csv", str(table))
+    if not Path(table).exists() or Path(table).is_dir():
+        raise ChessworthError(
+            f"There is no table {str(table)!r}. Give a CSV file, or one of "
+            f"{', '.join(TABLE_NAMES)}."
+        )
+    return read_table(Path(table))
