@@ -62,9 +62,24 @@ def mean_interval(values: NDArray[Any], groups: NDArray[Any]) -> Interval:
     return _interval(groups, _by_seed(values))
 
 
-def paired_interval(first: NDArray[Any], second: NDArray[Any], groups: NDArray[Any]) -> Interval:
+def paired_interval(
+    first: NDArray[Any], second: NDArray[Any], groups: NDArray[Any], *, same_subsets: bool = False
+) -> Interval:
     """The mean of `first` minus that of `second`, measured on the same rows.
 
     Shapes are as for `mean_interval`. Rows are paired and seeds are not: their counts may differ.
+
+    With `same_subsets`, seed k trained on the same subset of the data on both sides. The luck of
+    that draw then cancels within a seed, so seeds are paired too, and only those that both sides
+    have are used.
     """
-    return _interval(groups, _by_seed(first), -_by_seed(second))
+    first, second = _by_seed(first), _by_seed(second)
+    if same_subsets:
+        shared = min(len(first), len(second))
+        return _interval(groups, first[:shared] - second[:shared])
+    return _interval(groups, first, -second)
+
+
+def verdict(difference: Interval) -> str:
+    """For a difference in error: better, worse, or undecided if its interval holds 0."""
+    return {False: "better", True: "worse", None: "undecided"}[difference.exceeds(0)]

@@ -15,6 +15,8 @@ from chessworth.compute.atomic import atomic_folder, write_json
 from chessworth.compute.errors import ChessworthError
 
 FORMAT_VERSION = 1
+NOT_TRAINED = "NOT_TRAINED.txt"
+"""Stands in a folder that DVC expects, for a model that the params turn off."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class SavedModel:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        if (folder / NOT_TRAINED).is_file() and not (folder / "model.json").exists():
+            raise ChessworthError(f"{folder} holds no model. {NOT_TRAINED} there says why.")
         try:
             header = json.loads((folder / "model.json").read_text(encoding="utf-8"))
             if header["format"] > FORMAT_VERSION:

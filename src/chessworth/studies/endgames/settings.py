@@ -1,16 +1,20 @@
 """The params of the endgame study's three stages."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
+from chessworth.learning.plugins import is_plugin
 from chessworth.learning.settings import Training
 
 SMALL = "_small"
 SMALL_SHARE = 0.25
-"""Every arm has a sibling, named with this suffix, that trains on this share of the games."""
+"""An arm's sibling, named with this suffix, trains on this share of the games."""
+
+# The keys of `nets.NETS` and `routers.ROUTERS`. Checking the params must not import torch.
+BUILT_IN = {"net": ("plain", "pieces"), "router": ("degree", "walk", "random", "material")}
 
 
 def arm_name(arm: str, share: float) -> str | None:
@@ -34,36 +38,58 @@ class Shared(Training):
 
     seeds: int = Field(default=3, ge=1)
     """Trainings of each arm, with the seeds 0, 1, 2 and so on."""
+    small: bool = True
+    """Also train the sibling ARM_small, on a quarter of the games."""
 
 
 class Arm(Shared):
     """One model in the comparison."""
 
-    net: Literal["plain", "pieces"] = "plain"
-    """The paper's net, or the one that passes messages between pieces."""
+    net: str = "plain"
+    """A built-in net, or a plug-in as plugins/FILE.py:CLASS."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keyword arguments of the net's class."""
     router: str | None = None
-    """The function in studies/endgames/routers.py that makes this arm an ensemble."""
+    """What makes this arm an ensemble: a built-in router, or plugins/FILE.py:FUNCTION."""
     members: int = Field(default=4, ge=1, le=255)
     """Nets in the ensemble. Without a router there is one."""
     widen: int = Field(default=1, ge=1)
     """Widen each net until it has this many times the parameters."""
     curve: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = ()
-    """Shares of the training games for the learning curve, besides a quarter and all."""
+    """Shares of the training games for the learning curve, besides all and the sibling's."""
 
-    @field_validator("router")
+    @field_validator("net", "router")
     @classmethod
-    def _known_router(cls, name: str | None) -> str | None:
-        if name is not None:
-            from chessworth.studies.endgames.method.routers import ROUTERS
+    def _known(cls, name: str | None, info: ValidationInfo) -> str | None:
+        names = BUILT_IN[str(info.field_name)]
+        if name is None or name in names or is_plugin(name):
+            return name
+        raise ValueError(f"choose from {', '.join(names)}, or name a plug-in: plugins/FILE.py:NAME")
 
-            if name not in ROUTERS:
-                raise ValueError(f"choose from {', '.join(ROUTERS)}, or add one to routers.py")
-        return name
+    @model_validator(mode="after")
+    def _size_by_options(self) -> Self:
+        if is_plugin(self.net) and self.widen > 1:
+            raise ValueError("`widen` is for built-in nets; size a plug-in by its `options`")
+        return self
 
     @property
     def shares(self) -> list[float]:
         """Every share of the training games that this arm trains on, largest first."""
-        return sorted({1.0, SMALL_SHARE, *self.curve}, reverse=True)
+        return sorted({1.0, *self.curve, *([SMALL_SHARE] if self.small else [])}, reverse=True)
+
+    @property
+    def model_plugins(self) -> list[str]:
+        """The plug-ins that the trained model needs."""
+        return [name for name in (self.net, self.router) if name and is_plugin(name)]
+
+    @property
+    def plugins(self) -> list[str]:
+        return self.model_plugins + super().plugins
+
+    @property
+    def unused(self) -> set[str]:
+        sizes = {"width", "depth", "widen"} if is_plugin(self.net) else set()
+        return sizes if self.router else {*sizes, "members"}
 
 
 class TrainEndgames(Settings):
@@ -79,16 +105,16 @@ class TrainEndgames(Settings):
     def _inherit(cls, arms: dict[str, Arm], info: ValidationInfo) -> dict[str, Arm]:
         shared = dict(info.data.get("shared", ()))
         return {
-            name: arm.model_copy(update=shared | arm.model_dump(exclude_unset=True))
+            name: arm.model_copy(
+                update=shared | {key: getattr(arm, key) for key in arm.model_fields_set}
+            )
             for name, arm in arms.items()
         }
 
     @model_validator(mode="after")
     def _no_sibling_names(self) -> Self:
         if taken := [name for name in self.arms if name.endswith(SMALL)]:
-            raise ValueError(
-                f"rename the arm '{taken[0]}': every arm has a {SMALL} sibling already"
-            )
+            raise ValueError(f"rename the arm '{taken[0]}': {SMALL} marks an arm's sibling")
         return self
 
     def arm(self, name: str) -> Arm:

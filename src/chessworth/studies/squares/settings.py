@@ -39,6 +39,10 @@ class AdjustedTraining(Training):
     shrinkage: float = Field(default=100.0, gt=0)
     """A square seen in this many positions is pulled about halfway to its piece's mean."""
 
+    @property
+    def unused(self) -> set[str]:
+        return {"width", "depth"}
+
 
 class Squares(Settings):
     player: tuple[str, ...] = ("Kasparov",)

@@ -10,9 +10,10 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from chessworth.learning.inference import predict
+from chessworth.learning.inference import Column, predict
+from chessworth.learning.plugins import plugin_digests
 from chessworth.learning.saved import SavedModel
-from chessworth.studies.endgames.method.nets import NETS
+from chessworth.studies.endgames.method.interface import make_net
 from chessworth.studies.endgames.method.routing import assign
 from chessworth.studies.endgames.settings import Arm, Classify
 
@@ -25,8 +26,10 @@ def widened(arm: Arm) -> int:
     """The least width that gives a net `arm.widen` times the parameters it has at `arm.width`."""
 
     def count(width: int) -> int:
-        return parameter_count(NETS[arm.net](width, arm.depth))
+        return parameter_count(make_net(arm.net, arm.options, width, arm.depth))
 
+    if arm.widen == 1:
+        return arm.width
     widths = range(arm.width, arm.widen * arm.width)
     return arm.width + bisect.bisect_left(widths, arm.widen * count(arm.width), key=count)
 
@@ -42,13 +45,13 @@ class Ensemble:
         with torch.random.fork_rng(devices=[]):
             width = widened(arm)
             torch.manual_seed(seed)
-            nets = (NETS[arm.net](width, arm.depth) for _ in range(len(cuts) + 1))
+            nets = (make_net(arm.net, arm.options, width, arm.depth) for _ in range(len(cuts) + 1))
             return cls(arm, cuts, nn.ModuleList(nets))
 
-    def predict(
-        self, inputs: Sequence[NDArray[Any]], values: NDArray[np.float64]
-    ) -> NDArray[np.float64]:
+    def predict(self, inputs: Sequence[Column], values: NDArray[np.float64]) -> NDArray[np.float64]:
         """The mover's expected score, from encoded positions and the router's numbers for them."""
+        if len(self.nets) == 1:
+            return predict(self.nets[0], inputs)
         members, scores = assign(values, self.cuts), np.empty(len(values))
         for member, net in enumerate(self.nets):
             rows = members == member
@@ -60,7 +63,10 @@ class Ensemble:
 
     def saved(self, walks: Classify) -> SavedModel:
         """`walks` goes with it, so that new positions are routed as the training ones were."""
-        config = {"arm": self.arm.model_dump(), "cuts": self.cuts.tolist(), "walks": dict(walks)}
+        arm = self.arm.model_dump(mode="json", exclude={"callbacks", "space"})
+        config = {"arm": arm, "cuts": self.cuts.tolist(), "walks": dict(walks)}
+        if plugins := plugin_digests(self.arm.model_plugins):
+            config["plugins"] = plugins
         return SavedModel("endgames", config, self.weights())
 
     @classmethod

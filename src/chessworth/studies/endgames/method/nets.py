@@ -6,8 +6,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from chessworth.board.position import Positions
 from chessworth.learning.lookup import Lookup
+from chessworth.studies.endgames.method.batch import Batch
 from chessworth.studies.endgames.method.features import FACTS, PLANES, piece_facts, piece_squares
 
 
@@ -21,8 +21,8 @@ class PlainNet(nn.Module):
         self.last = nn.Linear(width, 1)
 
     @staticmethod
-    def encode(positions: Positions) -> tuple[NDArray[Any], ...]:
-        return (piece_squares(positions),)
+    def encode(batch: Batch) -> tuple[NDArray[Any], ...]:
+        return (piece_squares(batch.positions),)
 
     def forward(self, indices: Tensor) -> Tensor:
         units = self.first(indices).relu_()
@@ -32,7 +32,7 @@ class PlainNet(nn.Module):
 
 
 class PieceNet(nn.Module):
-    """A vector for each piece, revised `depth` times in the light of the others, then read out."""
+    """`depth` rounds of message passing between piece embeddings, pooled by side and role."""
 
     ROLES = 4
     DROPPED = 0.4
@@ -48,8 +48,8 @@ class PieceNet(nn.Module):
         )
 
     @staticmethod
-    def encode(positions: Positions) -> tuple[NDArray[Any], ...]:
-        return piece_facts(positions)
+    def encode(batch: Batch) -> tuple[NDArray[Any], ...]:
+        return piece_facts(batch.positions)
 
     def forward(self, facts: Tensor, roles: Tensor) -> Tensor:
         if self.training:
@@ -66,4 +66,4 @@ class PieceNet(nn.Module):
         return self.head((pool @ pieces).flatten(1)).sigmoid().mean(dim=1)
 
 
-NETS: dict[str, type[PlainNet | PieceNet]] = {"plain": PlainNet, "pieces": PieceNet}
+NETS: dict[str, type[nn.Module]] = {"plain": PlainNet, "pieces": PieceNet}

@@ -1,10 +1,12 @@
 """What a sweep of the endgame study minimises."""
 
+from typing import Unpack
+
 import polars as pl
 
 from chessworth.learning.settings import Hardware
-from chessworth.learning.training import OnEpoch
-from chessworth.studies.endgames.method.arms import Part, train_once
+from chessworth.learning.training import FitOptions
+from chessworth.studies.endgames.method.arms import ArmRows, train_once
 from chessworth.studies.endgames.settings import TrainEndgames
 
 
@@ -13,9 +15,8 @@ def validation_mse(
     arm: str,
     settings: TrainEndgames,
     hardware: Hardware,
-    on_epoch: OnEpoch | None,
+    **options: Unpack[FitOptions],
 ) -> float:
     """Train the arm's first seed on classified endgames, as its stage would."""
     chosen = settings.arm(arm)
-    train, validation = (Part.of(frame, split, chosen) for split in ("train", "validation"))
-    return train_once(train, validation, chosen, hardware, on_epoch=on_epoch).fit.val_mse
+    return train_once(ArmRows.of(frame, chosen), chosen, hardware, **options).fit.val_mse

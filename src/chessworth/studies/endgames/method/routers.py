@@ -1,29 +1,16 @@
 """Routers: each gives every position a number, and the training set's quantiles of that number
 decide which member of an ensemble gets the position.
-
-To add one, write a function here under `@router`, and name it in an arm in params.yaml.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.board import rules
-from chessworth.board.position import Positions, material_counts
+from chessworth.board.position import material_counts
 from chessworth.board.symmetry import mirror_keys
-
-
-@dataclass(frozen=True)
-class Batch:
-    """What a router may look at."""
-
-    positions: Positions
-    walk_scores: Callable[[], NDArray[np.float64]]
-    """Mean adjudicated scores, NaN where no walk finished. Slow for new positions, so on demand."""
-
+from chessworth.studies.endgames.method.batch import Batch
 
 Router: TypeAlias = Callable[[Batch], NDArray[Any]]
 """Gives shape (n,). A position's number must not depend on the rest of the batch."""
@@ -39,13 +26,13 @@ def router(function: Router) -> Router:
 @router
 def degree(batch: Batch) -> NDArray[Any]:
     """The number of legal moves."""
-    return rules.degree(batch.positions)
+    return batch.degree
 
 
 @router
 def walk(batch: Batch) -> NDArray[Any]:
     """The mean score of adjudicated random walks; a draw if none finished."""
-    return np.nan_to_num(batch.walk_scores(), nan=0.5)
+    return batch.walk
 
 
 @router

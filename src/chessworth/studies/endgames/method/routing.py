@@ -4,17 +4,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.endgames.method.routers import ROUTERS, Batch
+from chessworth.learning.plugins import blamed, load_plugin
+from chessworth.studies.endgames.method.batch import Batch
+from chessworth.studies.endgames.method.routers import ROUTERS, Router
+
+
+def find_router(name: str | None) -> Router:
+    """A built-in router or a plug-in, with its answers checked. With none, all numbers are 0."""
+    if name is None:
+        return lambda batch: np.zeros(len(batch))
+    function = ROUTERS.get(name) or load_plugin(name)
+
+    def checked(batch: Batch) -> NDArray[np.float64]:
+        with blamed(name, "route the positions"):
+            values = np.asarray(function(batch), np.float64)
+        if values.shape != (len(batch),) or not np.isfinite(values).all():
+            raise ChessworthError(
+                f"The router '{name}' must give one finite number for each position. For "
+                f"{len(batch)} it gave shape {values.shape}, with {np.isfinite(values).sum()} finite."
+            )
+        return values
+
+    return checked
 
 
 def router_values(name: str | None, batch: Batch) -> NDArray[np.float64]:
-    """Shape (n,): the router's number for each position. With no router they are all equal."""
-    if name is None:
-        return np.zeros(len(batch.positions))
-    values = np.asarray(ROUTERS[name](batch), np.float64)
-    if values.shape != (len(batch.positions),) or not np.isfinite(values).all():
-        raise ChessworthError(f"The router '{name}' must give one finite number for each position.")
-    return values
+    """Shape (n,): the router's number for each position."""
+    return find_router(name)(batch)
 
 
 def assign(values: NDArray[np.float64], cuts: NDArray[np.float64]) -> NDArray[np.intp]:

@@ -1,25 +1,75 @@
-"""Train one arm of the endgame study, with its small sibling and its learning curve."""
+"""Train one arm of the endgame study, with its small sibling and its learning curve.
+
+An arm has a run in MLflow, and so has its sibling. With several seeds each has a run under that
+one, which then shows their mean results, and the curves of the seed whose model is kept.
+"""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from chessworth.compute.atomic import atomic_folder, write_text
 from chessworth.compute.frames import read_parquet, write_parquet
 from chessworth.compute.progress import note
+from chessworth.lab.checkpoints import callback_folder, checkpoint_folder
 from chessworth.lab.params import section
 from chessworth.lab.project import DATA, MODELS
 from chessworth.lab.results import write_score
 from chessworth.lab.tracking import Run, connect, tracked_run
 from chessworth.learning.intervals import mean_interval
+from chessworth.learning.saved import NOT_TRAINED
 from chessworth.learning.settings import Hardware
-from chessworth.studies.endgames.method.arms import NEEDED, Trained, predict_test, train_arm
+from chessworth.learning.workers import is_first_worker, map_trainings, worker_count
+from chessworth.studies.endgames.method.arms import ArmRows, Trained, predict_test, train_once
 from chessworth.studies.endgames.method.comparison import Scored
-from chessworth.studies.endgames.settings import Classify, TrainEndgames, arm_name
+from chessworth.studies.endgames.method.module import NEEDED, Part
+from chessworth.studies.endgames.settings import (
+    SMALL,
+    SMALL_SHARE,
+    Arm,
+    Classify,
+    TrainEndgames,
+    arm_name,
+)
 
 CLASSIFIED = DATA / "classified" / "endgames.parquet"
 
 
+@dataclass(frozen=True)
+class _Job:
+    share: float
+    seed: int
+    parent: Run | None
+    """The run of the arm or its sibling. A mere point of the learning curve has none."""
+
+
+@dataclass(frozen=True)
+class _Done:
+    model: Trained
+    run: Run | None
+    """Where its curves went."""
+    predictions: pl.DataFrame | None = None
+
+
+def _open_run(arm: str, settings: Arm, share: float, **more: Any) -> AbstractContextManager[Run]:
+    """The run of an arm at this share, or with `seed` and `parent` that of one of its seeds."""
+    name, parent = arm_name(arm, share), more.pop("parent", None)
+    params = settings.model_dump(exclude={"curve", "small", "space", "members", "callbacks"})
+    callbacks = ", ".join(callback.class_path for callback in settings.callbacks)
+    params |= {"arm": name, "share": share, "callbacks": callbacks or None, **more}
+    title = f"{name}, seed {more['seed']}" if parent else str(name)
+    return tracked_run(
+        "endgames", title, params=params, datasets={"endgames": CLASSIFIED}, parent=parent
+    )
+
+
 def _log_results(run: Run, model: Trained, scored: Scored, test: pl.DataFrame) -> None:
     summary = scored.summary(test["group"].to_numpy())
-    run.log_curves(model.fit.curves)
+    run.log_params({"seed": model.seed, "members": len(model.ensemble.nets)})
     run.log_metrics(
         {
             **{f"test_{key}": summary[key] for key in ("mse", "mse_low", "mse_high", "accuracy")},
@@ -29,46 +79,94 @@ def _log_results(run: Run, model: Trained, scored: Scored, test: pl.DataFrame) -
     )
 
 
-def _keep(
-    name: str, models: list[Trained], rows: pl.DataFrame, test: pl.DataFrame, walks: Classify
-) -> None:
-    """Save the seed that did best on validation. Its run has the mean results, and one per seed."""
-    kept, folder = min(models, key=lambda model: model.fit.val_mse), MODELS / "endgames" / name
-    kept.ensemble.saved(walks).save(folder)
-    params = kept.ensemble.arm.model_dump(exclude={"curve"}) | {
-        "arm": name,
-        "seed": kept.seed,
-        "share": kept.share,
-        "members": len(kept.ensemble.nets),
-    }
-    datasets, scored = {"endgames": CLASSIFIED}, Scored.of(rows, test)
-    with tracked_run("endgames", name, params=params, datasets=datasets) as run:
-        _log_results(run, kept, scored, test)
-        run.log_model(folder, f"endgames-{name}")
-        for model in models if len(models) > 1 else ():
-            with tracked_run(
-                "endgames",
-                f"{name}, seed {model.seed}",
-                params=params | {"seed": model.seed, "members": len(model.ensemble.nets)},
-                datasets=datasets,
-                parent=run.id,
-            ) as child:
-                _log_results(child, model, Scored.of(rows.filter(seed=model.seed), test), test)
-    if kept.share == 1:
+def _keep(name: str, run: Run, seeds: list[_Done], test: pl.DataFrame) -> None:
+    """Save and register the seed that did best on validation."""
+    kept = min(seeds, key=lambda done: (done.model.fit.val_mse, done.model.seed))
+    folder, scored = MODELS / "endgames" / name, Scored.of(_predictions(seeds), test)
+    kept.model.ensemble.saved(section("classify", Classify)).save(folder)
+    if kept.run != run:
+        run.log_curves(kept.model.fit.curves)
+        _log_results(run, kept.model, scored, test)
+    run.set_tag("model_seed", str(kept.model.seed))
+    run.log_model(folder, f"endgames-{name}", trained_in=kept.run)
+    if kept.model.share == 1:
         error = mean_interval(scored.errors, test["group"].to_numpy())
         write_score(f"endgames-{name}", "mse", error, scored.correct.mean())
-    note(f"{name}: test MSE {scored.errors.mean():.4f}, accuracy {scored.correct.mean():.1%}")
+    seeds_used = "one seed" if len(seeds) == 1 else f"mean of {len(seeds)} seeds"
+    note(
+        f"{name}: test MSE {scored.errors.mean():.4f}, accuracy {scored.correct.mean():.1%} "
+        f"({seeds_used})"
+    )
+
+
+def _predictions(done: list[_Done]) -> pl.DataFrame:
+    frames = [each.predictions for each in done if each.predictions is not None]
+    return pl.concat(frames).sort("share", "seed", descending=[True, False])
+
+
+def _train(arm: str, settings: Arm, hardware: Hardware, checkpoints: Path) -> pl.DataFrame:
+    classified = read_parquet(CLASSIFIED, NEEDED)
+    rows, test = ArmRows.of(classified, settings), classified.filter(split="test")
+    runs: dict[float, Run] = {}
+    closers = {share: ExitStack() for share in settings.shares}
+
+    def jobs() -> Iterator[_Job]:
+        """Drawn as workers come free, so a run opens when its first training starts."""
+        for share in settings.shares:
+            if arm_name(arm, share):
+                runs[share] = closers[share].enter_context(_open_run(arm, settings, share))
+            yield from (_Job(share, seed, runs.get(share)) for seed in range(settings.seeds))
+
+    def task(job: _Job) -> _Done:
+        name = arm_name(arm, job.share) or f"{arm}_{job.share:g}"
+        own: AbstractContextManager[Run | None] = nullcontext(job.parent)
+        if job.parent and settings.seeds > 1:
+            own = _open_run(arm, settings, job.share, seed=job.seed, parent=job.parent.id)
+        with own as run:
+            model = train_once(
+                rows,
+                settings,
+                hardware,
+                share=job.share,
+                seed=job.seed,
+                name=f"{name}, seed {job.seed}",
+                logger=run.logger() if run else None,
+                checkpoints=checkpoints / f"{name}-seed{job.seed}",
+                outputs=callback_folder(f"endgames-{name}") / f"seed{job.seed}",
+                progress=is_first_worker(),
+            )
+        return _Done(model, run)
+
+    finished: list[_Done] = []
+    test_rows: Part | None = None
+    with ExitStack() as stack:
+        for closer in closers.values():
+            stack.enter_context(closer)
+        workers = worker_count(len(settings.shares) * settings.seeds, hardware)
+        for done in map_trainings(task, jobs(), workers):
+            model, share = done.model, done.model.share
+            test_rows = test_rows or Part.of(test, "test", model.ensemble.nets[0], settings.router)
+            predictions = predict_test(test_rows, arm, model)
+            finished.append(replace(done, predictions=predictions))
+            if done.run:
+                _log_results(done.run, model, Scored.of(predictions, test), test)
+            seeds = [each for each in finished if each.model.share == share]
+            if len(seeds) == settings.seeds and (name := arm_name(arm, share)):
+                _keep(name, runs[share], seeds, test)
+                closers[share].close()
+    return _predictions(finished)
 
 
 def run(arm: str) -> None:
     settings = section("train_endgames", TrainEndgames).arm(arm)
-    hardware, walks = section("hardware", Hardware), section("classify", Classify)
-    classified = read_parquet(CLASSIFIED, NEEDED)
+    hardware = section("hardware", Hardware)
     connect()
-    models = train_arm(classified, settings, hardware)
-    predictions, test = predict_test(classified, arm, models), classified.filter(split="test")
-    write_parquet(DATA / "predictions" / "endgames" / f"{arm}.parquet", predictions)
-    for share in settings.shares:
-        if name := arm_name(arm, share):
-            seeds = [model for model in models if model.share == share]
-            _keep(name, seeds, predictions.filter(share=share), test, walks)
+    with checkpoint_folder(f"endgames-{arm}", __name__, CLASSIFIED, [settings], hardware) as folder:
+        predictions = _train(arm, settings, hardware, folder)
+        write_parquet(DATA / "predictions" / "endgames" / f"{arm}.parquet", predictions)
+    if SMALL_SHARE not in settings.shares:
+        with atomic_folder(MODELS / "endgames" / (arm + SMALL)) as empty:
+            reason = (
+                f"The arm {arm} has `small: false` in params.yaml. Set it to true for this model."
+            )
+            write_text(empty / NOT_TRAINED, reason + "\n")

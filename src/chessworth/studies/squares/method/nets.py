@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from chessworth.studies.squares.method.sample import PIECE, PLACEMENTS, SQUARE, Floats
+from chessworth.studies.squares.method.sample import CLASSICAL, PIECE, PLACEMENTS, SQUARE, Floats
 
 EMPTY_SLOT = 2 * PLACEMENTS
 """Pads a position's list of states."""
@@ -41,15 +41,22 @@ class AdjustedNet(nn.Module):
     """The model of the module `adjusted`, with a table for each phase.
 
     `material` has shape (2, 6): the five piece values and the move, from which training starts.
-    `penalty` is the shrinkage divided by the number of training rows.
     """
 
-    def __init__(self, material: Floats, penalty: float) -> None:
+    def __init__(self, shrinkage: float, material: Floats | None = None) -> None:
         super().__init__()
+        if material is None:
+            material = np.tile([*CLASSICAL, 0], (2, 1))
         self.pieces = nn.Parameter(torch.tensor(material[:, :5]).float())
         self.move = nn.Parameter(torch.tensor(material[:, 5]).float())
         self.squares = nn.Parameter(torch.zeros(2, 6, 64))
-        self.penalty = penalty
+        self.shrinkage = shrinkage
+        self.rows = 1
+        """The number of training rows, among which the penalty is shared."""
+
+    def penalty(self) -> Tensor:
+        """The ridge penalty, on the scale of a batch's MSE."""
+        return self.shrinkage / self.rows * self.squares.square().sum()
 
     def tables(self) -> tuple[Tensor, Tensor]:
         """As in `evaluator.SquareTable`."""
@@ -64,20 +71,4 @@ class AdjustedNet(nn.Module):
         phase = endgame.long()
         index = states.long() + phase[:, None] * signed.shape[1]
         pawns = signed.flatten().gather(0, index.flatten()).view_as(index).sum(dim=1)
-        pawns = pawns + move.gather(0, phase) * turn
-        if self.training:
-            # The trainer knows only the MSE. This adds the ridge penalty's gradient to that of
-            # the loss, and leaves the predictions alone.
-            ridge = self.penalty * self.squares.square().sum()
-            return _WithPenalty.apply(pawns, ridge)
-        return pawns
-
-
-class _WithPenalty(torch.autograd.Function):
-    @staticmethod
-    def forward(context: object, predictions: Tensor, penalty: Tensor) -> Tensor:
-        return predictions.clone()
-
-    @staticmethod
-    def backward(context: object, *gradients: Tensor) -> tuple[Tensor, Tensor]:
-        return gradients[0], gradients[0].new_ones(())
+        return pawns + move.gather(0, phase) * turn

@@ -1,17 +1,19 @@
 """Train either method in Lightning, and hold the result against the exact optimum."""
 
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import torch
-from scipy import sparse
 
 from chessworth.compute.errors import ChessworthError
+from chessworth.learning.inference import predict
 from chessworth.learning.saved import SavedModel
 from chessworth.learning.settings import Hardware
-from chessworth.learning.training import Fit, OnEpoch, Rows, fit, predict
+from chessworth.learning.training import Fit, FitOptions, fit
 from chessworth.studies.squares.method.adjusted import material_model, square_model
-from chessworth.studies.squares.method.nets import EMPTY_SLOT, AdjustedNet, PaperNet
+from chessworth.studies.squares.method.module import SquareData, SquareModule, training_rows
+from chessworth.studies.squares.method.nets import AdjustedNet, PaperNet
 from chessworth.studies.squares.method.paper import state_rows
 from chessworth.studies.squares.method.sample import Floats, Sample
 from chessworth.studies.squares.method.scores import Metrics, mean_table, score
@@ -33,19 +35,6 @@ class TrainedRegressor:
         return SavedModel("squares", {"method": self.method}, weights)
 
 
-def training_rows(sample: Sample, method: str) -> Rows:
-    if method == "paper":
-        states, targets = state_rows(sample)
-        return Rows((states,), targets)
-    quiet = sample.rows_of(method)
-    pieces = sparse.hstack([quiet.white, quiet.black], format="csr")
-    counts = np.diff(pieces.indptr)
-    slots = np.full((len(quiet), counts.max(initial=0)), EMPTY_SLOT, np.int16)
-    slots[np.arange(slots.shape[1]) < counts[:, None]] = pieces.indices
-    inputs = (slots, quiet.endgame, quiet.turn.astype(np.float32))
-    return Rows(inputs, quiet.pawns.astype(np.float32))
-
-
 def _phases(sample: Sample) -> list[Sample]:
     return [sample.rows_of("adjusted", phase) for phase in ("middlegame", "endgame")]
 
@@ -56,9 +45,8 @@ def train(
     validation: Sample,
     settings: Squares,
     hardware: Hardware,
-    on_epoch: OnEpoch | None = None,
+    **options: Unpack[FitOptions],
 ) -> TrainedRegressor:
-    rows = training_rows(training, method)
     net: PaperNet | AdjustedNet
     if method == "paper":
         with torch.random.fork_rng(devices=[]):
@@ -66,11 +54,18 @@ def train(
             net = PaperNet(settings.paper.width, settings.paper.depth)
     elif method == "adjusted":
         material = np.array([material_model(part).fit(part.pawns) for part in _phases(training)])
-        net = AdjustedNet(material, settings.adjusted.shrinkage / max(len(rows), 1))
+        net = AdjustedNet(settings.adjusted.shrinkage, material)
     else:
         raise ChessworthError(f"There is no method {method!r}. Choose paper or adjusted.")
-    held_out, chosen = training_rows(validation, method), getattr(settings, method)
-    result = fit(net, rows, held_out, chosen, hardware, seed=settings.seed, on_epoch=on_epoch)
+    chosen = getattr(settings, method)
+    data = SquareData.of(
+        train=training_rows(training, method),
+        validation=training_rows(validation, method),
+        batch_size=chosen.batch_size,
+        seed=settings.seed,
+    )
+    options.setdefault("name", f"The {method} model")
+    result = fit(SquareModule(net), data, chosen, hardware, seed=settings.seed, **options)
     return TrainedRegressor(method, net, result)
 
 

@@ -1,0 +1,137 @@
+"""The LightningModule that trains one net, or the members of an ensemble side by side."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import pytorch_lightning as pl
+import torch
+from pytorch_lightning.utilities.types import OptimizerLRScheduler
+from torch import Tensor, nn
+from torch.nn.functional import mse_loss
+
+from chessworth.learning.data import Pair, Step
+from chessworth.learning.inference import optional
+
+MSE_EVERY = 8
+"""Under a net's own loss, `train_mse` needs a second forward pass. One step in so many gets it."""
+
+
+def member_metric(name: str, member: int) -> str:
+    return f"member_{member + 1}/{name}"
+
+
+class Regressor(pl.LightningModule):
+    """AdamW on the MSE. It logs `train_mse`, `val_mse` and `test_mse` by epoch.
+
+    A net's `forward(*inputs)` gives shape (n,). Its `loss(inputs, targets)`, if it has one,
+    replaces the MSE in training, and its `penalty()` is added. A subclass with its own layers and
+    `forward` passes no nets, and is then its own net.
+    """
+
+    wraps_nets = True
+
+    def __init__(
+        self,
+        nets: Iterable[nn.Module] = (),
+        learning_rate: float = 0.001,
+        weight_decay: float = 0.0,
+        schedule: str = "constant",
+    ) -> None:
+        super().__init__()
+        self.nets = nn.ModuleList(nets)
+        self.hparams.update(
+            learning_rate=learning_rate, weight_decay=weight_decay, schedule=schedule
+        )
+
+    @property
+    def members(self) -> list[nn.Module]:
+        """What is trained: each net of an ensemble, or else this module as a whole."""
+        return list(self.nets) if len(self.nets) > 1 else [self]
+
+    def forward(self, *inputs: Tensor) -> Tensor:
+        if len(self.nets) > 1:
+            raise TypeError("An ensemble has no single output. Call a member: `module.nets[0]`.")
+        return self.nets[0](*inputs)
+
+    def _pairs(self, batch: Step) -> Iterator[tuple[int, nn.Module, Pair]]:
+        if not isinstance(batch, dict):
+            yield 0, self, batch
+            return
+        for member, pair in batch.items():
+            yield member, self.nets[member], pair
+
+    def training_step(self, batch: Step, batch_idx: int) -> Tensor:
+        losses, squares, count = [], [], 0
+        for _, net, (inputs, targets) in self._pairs(batch):
+            if own_loss := optional(net, "loss"):
+                loss, mse = own_loss(inputs, targets), None
+                self.log("train_loss", loss, batch_size=len(targets), **_BY_EPOCH)
+                if batch_idx % MSE_EVERY == 0 and targets.ndim == 1:
+                    with torch.no_grad():
+                        mse = _mse(net(*inputs), targets)
+            else:
+                loss = mse = _mse(net(*inputs), targets)
+            if mse is not None:
+                squares.append(mse.detach() * len(targets))
+                count += len(targets)
+            penalty = optional(net, "penalty")
+            losses.append(loss + penalty() if penalty else loss)
+        if count:
+            self.log("train_mse", _total(squares) / count, batch_size=count, **_BY_EPOCH)
+        # The members share no weights, so each gets the gradient of its own loss.
+        return _total(losses)
+
+    def _evaluate(self, batch: Step, name: str) -> None:
+        for member, net, (inputs, targets) in self._pairs(batch):
+            mse = _mse(net(*inputs), targets)
+            self.log(name, mse, batch_size=len(targets), prog_bar=True, **_BY_EPOCH)
+            if isinstance(batch, dict):
+                self.log(member_metric(name, member), mse, batch_size=len(targets), **_BY_EPOCH)
+
+    def validation_step(self, batch: Step, batch_idx: int) -> None:
+        self._evaluate(batch, "val_mse")
+
+    def test_step(self, batch: Step, batch_idx: int) -> None:
+        self._evaluate(batch, "test_mse")
+
+    def configure_optimizers(self) -> OptimizerLRScheduler:
+        optimiser = torch.optim.AdamW(
+            self.parameters(),
+            self.hparams["learning_rate"],
+            weight_decay=self.hparams["weight_decay"],
+            # Lightning cannot clip the gradients of a fused optimiser under 16-bit loss scaling.
+            fused=not self.trainer.gradient_clip_val,
+        )
+        if self.hparams["schedule"] == "constant":
+            return optimiser
+        steps, warmup = self.trainer.estimated_stepping_batches, self.trainer.num_training_batches
+
+        def factor(step: int) -> float:
+            return min(1, 0.1 + step / warmup) * (1 + math.cos(math.pi * step / steps)) / 2
+
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimiser, factor)
+        return {
+            "optimizer": optimiser,
+            "lr_scheduler": {"scheduler": scheduler, "interval": "step"},
+        }
+
+    def transfer_batch_to_device(
+        self, batch: Any, device: torch.device, dataloader_idx: int
+    ) -> Any:
+        if device.type == "cpu":
+            return batch
+        return super().transfer_batch_to_device(batch, device, dataloader_idx)
+
+
+_BY_EPOCH: dict[str, Any] = {"on_step": False, "on_epoch": True, "sync_dist": True}
+
+
+def _mse(predictions: Tensor, targets: Tensor) -> Tensor:
+    if predictions.shape != targets.shape:  # torch would broadcast (n, 1) against (n,)
+        raise ValueError(f"The net gave shape {tuple(predictions.shape)}. It must give (n,).")
+    return mse_loss(predictions.to(targets.dtype), targets)
+
+
+def _total(terms: list[Tensor]) -> Tensor:
+    return sum(terms[1:], terms[0])

@@ -1,0 +1,59 @@
+"""The one interface of built-in and plug-in nets: how a net is found, made and fed."""
+
+import hashlib
+import inspect
+import json
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from chessworth.compute.errors import ChessworthError
+from chessworth.lab.code import code_files, digests
+from chessworth.learning.inference import Column, optional
+from chessworth.learning.plugins import blamed, is_plugin, load_plugin, plugin_digests
+from chessworth.studies.endgames.method.batch import Batch, PackedPlanes
+from chessworth.studies.endgames.method.nets import NETS
+from chessworth.studies.endgames.settings import Arm
+
+
+def make_net(name: str, options: dict[str, Any], width: int, depth: int) -> nn.Module:
+    """A built-in net takes `width` and `depth` besides the options; a plug-in, the options alone."""
+    if name in NETS:
+        kind, options = NETS[name], {"width": width, "depth": depth} | options
+    else:
+        kind = load_plugin(name)
+    if not (inspect.isclass(kind) and issubclass(kind, nn.Module)):
+        raise ChessworthError(f"The net {name} is not a subclass of torch.nn.Module.")
+    with blamed(name, f"be made with the options {options}"):
+        return kind(**options)
+
+
+def encoded(net: nn.Module, batch: Batch) -> tuple[Column, ...]:
+    """The arguments of the net's `forward`, for every position: its own arrays, or the planes."""
+    encode = optional(net, "encode")
+    if encode is None:
+        return (PackedPlanes.of(batch.positions),)
+    name = f"{type(net).__name__}.encode"
+    with blamed(name, "encode the positions"):
+        arrays = encode(batch)
+    if not (
+        isinstance(arrays, tuple | list)
+        and arrays
+        and all(isinstance(a, np.ndarray) and a.shape[:1] == (len(batch),) for a in arrays)
+    ):
+        raise ChessworthError(
+            f"{name} must give a tuple of NumPy arrays, each with a row for each position, as in "
+            "`return (batch.planes,)`."
+        )
+    return tuple(a.astype(np.float32) if a.dtype == np.float64 else a for a in arrays)
+
+
+def net_digest(arm: Arm) -> str:
+    """Changes with the code of the arm's net, router and callbacks, built-in or plug-in."""
+    package = __name__.rpartition(".")[0]
+    modules = [] if is_plugin(arm.net) else [NETS[arm.net].__module__]
+    if arm.router and not is_plugin(arm.router):
+        modules.append(f"{package}.routers")
+    code = [digests(code_files(modules)), plugin_digests(arm.plugins)]
+    return hashlib.sha256(json.dumps(code).encode()).hexdigest()
