@@ -103,6 +103,11 @@ def plugin_digests(references: Iterable[str]) -> dict[str, str]:
     return dict(sorted(digests.items()))
 
 
+def digest_lines(references: Iterable[str]) -> str:
+    """The digests as `sha256sum` prints them, for a stage to depend on."""
+    return "".join(f"{digest}  {file}\n" for file, digest in plugin_digests(references).items())
+
+
 def require_unchanged(recorded: Mapping[str, str], model: str) -> None:
     """Refuse a saved model whose plug-ins are not the files that it was trained with."""
     for file in recorded:

@@ -18,7 +18,7 @@ from chessworth.studies.endgames.settings import Arm
 
 
 def make_net(name: str, options: dict[str, Any], width: int, depth: int) -> nn.Module:
-    """A built-in net takes `width` and `depth` besides the options; a plug-in, the options alone."""
+    """A built-in net takes `width` and `depth` and the options; a plug-in, the options alone."""
     if name in NETS:
         kind, options = NETS[name], {"width": width, "depth": depth} | options
     else:

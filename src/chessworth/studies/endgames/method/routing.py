@@ -21,7 +21,7 @@ def find_router(name: str | None) -> Router:
         if values.shape != (len(batch),) or not np.isfinite(values).all():
             raise ChessworthError(
                 f"The router '{name}' must give one finite number for each position. For "
-                f"{len(batch)} it gave shape {values.shape}, with {np.isfinite(values).sum()} finite."
+                f"{len(batch)} it gave shape {values.shape}, {np.isfinite(values).sum()} finite."
             )
         return values
 
