@@ -1,6 +1,6 @@
 """How a net is shaped and trained, and on what hardware."""
 
-from typing import Literal, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
@@ -91,6 +91,12 @@ class Training(Settings):
     def plugins(self) -> list[str]:
         """The plug-ins that these params name."""
         return [each.class_path for each in self.callbacks if is_plugin(each.class_path)]
+
+    def logged(self) -> dict[str, Any]:
+        """The params as a run records them."""
+        values = self.model_dump(exclude={"callbacks", "space"})
+        names = ", ".join(callback.class_path for callback in self.callbacks)
+        return values | ({"callbacks": names} if names else {})
 
     @property
     def unused(self) -> set[str]:

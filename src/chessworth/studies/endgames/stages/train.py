@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -55,13 +54,15 @@ class _Done:
     predictions: pl.DataFrame | None = None
 
 
-def _open_run(arm: str, settings: Arm, share: float, **more: Any) -> AbstractContextManager[Run]:
-    """The run of an arm at this share, or with `seed` and `parent` that of one of its seeds."""
-    name, parent = arm_name(arm, share), more.pop("parent", None)
-    params = settings.model_dump(exclude={"curve", "small", "space", "members", "callbacks"})
-    callbacks = ", ".join(callback.class_path for callback in settings.callbacks)
-    params |= {"arm": name, "share": share, "callbacks": callbacks or None, **more}
-    title = f"{name}, seed {more['seed']}" if parent else str(name)
+def _open_run(
+    arm: str, settings: Arm, share: float, seed: int | None = None, parent: str | None = None
+) -> AbstractContextManager[Run]:
+    """The run of an arm at this share, or that of one of its seeds."""
+    name = arm_name(arm, share)
+    params = settings.logged() | {"arm": name, "share": share, "seed": seed}
+    for key in ("curve", "small", "members"):  # the members that the cuts allow are known later
+        del params[key]
+    title = f"{name}, seed {seed}" if parent else str(name)
     return tracked_run(
         "endgames", title, params=params, datasets={"endgames": CLASSIFIED}, parent=parent
     )
