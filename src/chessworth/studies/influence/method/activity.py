@@ -89,12 +89,13 @@ def _summarise(nodes: NDArray[np.void], count: int, pieces: NDArray[np.void], in
 
 
 @kernel
-def _fill(
+def fill_activity(
     positions: Positions,
     pieces: NDArray[np.void],
     nodes: NDArray[np.void],
     attacks: NDArray[np.uint64],
 ) -> None:
+    """`activity` for compiled callers. `nodes` (MAX_NODES) and `attacks` (2 × 7) are scratch."""
     index = 0
     for position in range(len(positions)):
         row = load(positions, position)
@@ -118,5 +119,5 @@ def activity(positions: Positions) -> Activity:
     """Search from every piece. The result takes 2 kB a position, so pass long lists in parts."""
     pieces = np.zeros(int(piece_count(positions).sum()), PIECE)
     scratch = np.zeros(MAX_NODES, NODE), np.zeros((2, 7), np.uint64)
-    _fill(np.require(positions, requirements=["C", "W"]), pieces, *scratch)
+    fill_activity(np.require(positions, requirements=["C", "W"]), pieces, *scratch)
     return Activity(pieces)
