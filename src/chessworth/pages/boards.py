@@ -58,8 +58,8 @@ def _is_dark(colour: str) -> bool:
     return 0.299 * red + 0.587 * green + 0.114 * blue < 125
 
 
-def _square(square: int, cell: Cell, piece: chess.Piece | None) -> Markup:
-    file, rank = square % 8, square // 8
+def _square(square: int, cell: Cell, piece: chess.Piece | None, turn: int) -> Markup:
+    rank, file = divmod(square ^ turn, 8)
     ground = LIGHT if (file + rank) % 2 else DARK
     parts = [Markup(f'<rect width="{SQUARE}" height="{SQUARE}" fill="{ground}"/>')]
     if cell.hover:
@@ -124,21 +124,24 @@ def board_svg(
     board: chess.BaseBoard | None = None,
     scale: Scale | None = None,
     arrows: Sequence[tuple[int, int, str]] = (),
+    flipped: bool = False,
 ) -> Markup:
     """A board with `cells` by square (a1 is 0), the pieces of `board` and a legend for `scale`.
 
-    An arrow is two squares and a colour. The result works inline, and as a file of its own.
+    An arrow is two squares and a colour. `flipped` puts Black at the bottom. The result works
+    inline, and as a file of its own.
     """
+    turn = 63 if flipped else 0  # a square's number XOR 63 is the opposite square's
     bottom = TOP + 8 * SQUARE
     width, height = LEFT + 8 * SQUARE + 6, bottom + (54 if scale else 20)
     size = min(15, 660 / max(len(title), 1))
     parts = [_text(LEFT + 4 * SQUARE, 17, title, size, 'font-weight="600"')]
     for square in chess.SQUARES:
         piece = board.piece_at(square) if board else None
-        parts.append(_square(square, cells.get(square, Cell()), piece))
-    parts += [_arrow(*arrow) for arrow in arrows]
+        parts.append(_square(square, cells.get(square, Cell()), piece, turn))
+    parts += [_arrow(start ^ turn, end ^ turn, colour) for start, end, colour in arrows]
     for index in range(8):
-        middle = (index + 0.5) * SQUARE
+        middle = ((index ^ turn % 8) + 0.5) * SQUARE
         parts.append(_text(LEFT + middle, bottom + 14, chess.FILE_NAMES[index], 12))
         parts.append(_text(LEFT / 2, bottom - middle + 4, chess.RANK_NAMES[index], 12))
     if scale:
