@@ -10,7 +10,8 @@ from chessworth.lab.evaluators import open_evaluator
 from chessworth.studies.multiway.colours import COLOURINGS, Colouring
 from chessworth.studies.multiway.graphml import write_graphml
 from chessworth.studies.multiway.method.analysis import GROUPINGS, Analysis, Grouping, analyse
-from chessworth.studies.multiway.page.section import explorer, multiway_page
+from chessworth.studies.multiway.page.explorer import explorer
+from chessworth.studies.multiway.page.section import multiway_page
 from chessworth.studies.multiway.settings import MAX_VERTICES, Multiway
 
 

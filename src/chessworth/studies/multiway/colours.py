@@ -11,6 +11,7 @@ from chessworth.studies.multiway.method.analysis import Analysis
 
 Colouring = Literal["distance", "community", "value"]
 COLOURINGS: tuple[Colouring, ...] = get_args(Colouring)
+COLOURING_NAMES = {"distance": "king distance", "community": "community", "value": "value"}
 
 MATE, UNPROVEN = "#e4002b", "#c4c9cf"
 DISTANCES = ("#f0b400", "#7ac143", "#1fa187", "#277f8e", "#3e4989", "#440154")

@@ -35,6 +35,15 @@ class Graph:
     edges: NDArray[np.int32]
     """Shape (edges, 2): distinct pairs of source and target, in order of source."""
 
+    def first_plies(self, limit: int) -> "Graph":
+        """The graph as far as the last ply that keeps it within `limit` vertices."""
+        if len(self.plies) <= limit:
+            return self
+        count = int(np.searchsorted(self.plies, self.plies[limit]))
+        edges = self.edges[(self.edges < count).all(axis=1)]
+        at = slice(count)
+        return Graph(self.positions[at], self.plies[at], self.parents[at], self.moves[at], edges)
+
 
 @kernel
 def _search(

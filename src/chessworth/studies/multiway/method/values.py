@@ -4,7 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.board import rules
+from chessworth.board.attacks import load
 from chessworth.board.position import KINGS, WHITE, Positions, piece_count, white_to_move
+from chessworth.board.walks import is_dead
+from chessworth.compute.kernels import kernel
 from chessworth.evaluators.protocol import Evaluator, require
 from chessworth.studies.multiway.method.graph import Graph
 
@@ -21,6 +24,12 @@ def king_distance(positions: Positions) -> NDArray[np.int64]:
     """Chebyshev distance: the king's steps from one to the other on an empty board."""
     ranks, files = np.divmod(king_squares(positions), 8)
     return np.maximum(abs(ranks[0] - ranks[1]), abs(files[0] - files[1]))
+
+
+@kernel
+def dead_draws(positions: Positions) -> NDArray[np.bool_]:
+    """Where neither side has the material to give mate."""
+    return np.array([is_dead(load(positions, index)) for index in range(len(positions))])
 
 
 def plies_to_mate(graph: Graph) -> NDArray[np.int64]:

@@ -1,15 +1,18 @@
-// The graph on a canvas, and the board of the vertex under the pointer.
+// The graph on a canvas, and the line through the vertex that is pointed at or held.
 (() => {
   const root = document.currentScript.parentElement;
   const find = (selector) => root.querySelector(selector);
   const data = JSON.parse(find('script[type="application/json"]').textContent);
   const canvas = find("canvas"), select = find("select");
   const count = data.x.length;
-  const GRID = 10000, REACH = 24, MAX_EDGES = 30000, MAX_KEY = 30;
+  const GRID = 10000, REACH = 24, TAP = 6, MAX_EDGES = 30000, MAX_KEY = 30;
   // The graph is painted once for each view, so that pointing stays quick however large it is.
   const backdrop = document.createElement("canvas");
   let view = { zoom: 1, x: GRID / 2, y: GRID / 2 };
-  let width = 0, height = 0, chosen = 0, drag = null, waiting = false;
+  let width = 0, height = 0, drag = null, pressed = null, waiting = false;
+  // `line` runs from the first position to `chosen`, and on to mate; the board shows `line[at]`.
+  let chosen = 0, line = [], at = 0, held = false;
+  const [stalemates, deadDraws] = [new Set(data.stalemates), new Set(data.deadDraws)];
 
   const scale = () => (view.zoom * 0.94 * Math.min(width, height)) / GRID;
   const left = (vertex) => width / 2 + (data.x[vertex] - view.x) * scale();
@@ -69,10 +72,15 @@
     if (!width || !backdrop.width) return;
     const pen = cleared(canvas);
     pen.drawImage(backdrop, 0, 0, width, height);
-    strokeEdges(pen, "#1d232a", (from, to) => from === chosen || to === chosen);
-    pen.lineWidth = 2;
+    const here = line[at].vertex;
+    strokeEdges(pen, "rgba(29, 35, 42, 0.45)", (from, to) => from === here || to === here);
+    Object.assign(pen, { strokeStyle: "#c2185b", lineWidth: 3, lineJoin: "round" });
     pen.beginPath();
-    pen.arc(left(chosen), top(chosen), 8, 0, 2 * Math.PI);
+    for (const { vertex } of line) if (vertex < count) pen.lineTo(left(vertex), top(vertex));
+    pen.stroke();
+    Object.assign(pen, { strokeStyle: "#1d232a", lineWidth: held ? 3.5 : 1.5 });
+    pen.beginPath();
+    if (here < count) pen.arc(left(here), top(here), 8, 0, 2 * Math.PI);
     pen.stroke();
   }
 
@@ -82,7 +90,6 @@
   }
 
   const squareName = (square) => "abcdefgh"[square & 7] + ((square >> 3 & 7) + 1);
-  const moveName = (code) => squareName(code) + squareName(code >> 6) + ["", "n", "b", "r", "q"][code >> 12];
 
   function drawBoard(placement, move) {
     const squares = [...placement.replaceAll("/", "").replace(/\d/g, (gap) => " ".repeat(gap))];
@@ -92,27 +99,60 @@
       return `<g data-square="${squareName(square)}" data-piece="${symbol.trim()}"
         transform="translate(${45 * (index & 7)} ${45 * (index >> 3)})">
         <rect width="45" height="45" fill="${fill}"/>${data.pieces[symbol] ?? ""}</g>`;
-    }).join("");
+    }).join("") + [..."abcdefgh"].map((file, index) =>
+      `<text x="${45 * index + 22}" y="374">${file}</text><text x="-8" y="${342 - 45 * index}">${index + 1}</text>`).join("");
+  }
+
+  function facts({ vertex, fen }) {
+    const [mover, other] = fen.split(" ")[1] === "w" ? ["White", "Black"] : ["Black", "White"];
+    const plies = data.mates[chosen] > 0 && at >= line.length - 1 - data.mates[chosen]
+      ? line.length - 1 - at : data.mates[vertex];
+    const { distance, community } = data.keys, drawn = vertex < count;
+    return [
+      at === 0 && "The first position",
+      plies === 0 ? `${mover} is checkmated`
+        : stalemates.has(vertex) ? `Stalemate: ${mover} has no move, so it is a draw`
+        : deadDraws.has(vertex) ? "A dead draw: neither side can give mate"
+        : `${mover} to move`,
+      plies > 0 && `${plies % 2 ? mover : other} mates in ${Math.ceil(plies / 2)} at most`,
+      drawn && data.scores && `White's expected score: ${data.scores[vertex].toFixed(3)}`,
+      drawn && plies !== 0 && `King distance ${distance.names[distance.classes[vertex]]}`,
+      drawn && `Community ${community.classes[vertex]}`,
+    ].filter(Boolean).join("\n");
+  }
+
+  function show(step) {
+    at = Math.min(Math.max(step, 0), line.length - 1);
+    drawBoard(line[at].fen.split(" ")[0], line[at].code);
+    find(".fen").textContent = line[at].fen.split(" ").slice(0, 4).join(" ");
+    find(".facts").textContent = facts(line[at]);
+    find(".line").querySelectorAll("button").forEach((move, index) => (move.ariaCurrent = index + 1 === at));
+    find(".release").hidden = !held;
+    paintChoice();
+  }
+
+  function hold(step) {
+    held = true;
+    show(step);
   }
 
   function choose(vertex) {
     chosen = vertex;
-    const [placement, turn] = data.fens[vertex].split(" "), plies = data.mates[vertex];
-    const [mover, other] = turn === "w" ? ["White", "Black"] : ["Black", "White"];
-    const line = [];
-    for (let at = vertex; at; at = data.parents[at]) line.unshift(moveName(data.moves[at]));
-    const { distance, community } = data.keys;
-    drawBoard(placement, data.moves[vertex]);
-    find(".fen").textContent = data.fens[vertex];
-    find(".facts").textContent = [
-      line.length ? `After ${line.join(" ")}` : "The first position",
-      plies === 0 ? `${mover} is checkmated` : `${mover} to move`,
-      plies > 0 && `${plies % 2 ? mover : other} mates in ${Math.ceil(plies / 2)} at most`,
-      data.scores && `White's expected score: ${data.scores[vertex].toFixed(3)}`,
-      plies !== 0 && `King distance ${distance.names[distance.classes[vertex]]}`,
-      `Community ${community.classes[vertex]}`,
-    ].filter(Boolean).join("\n");
-    paintChoice();
+    line = [];
+    for (let v = vertex; line[0]?.vertex !== 0; v = data.parents[v]) {
+      line.unshift({ vertex: v, fen: data.fens[v], code: data.moves[v], san: data.sans[v] });
+    }
+    const reached = line.length - 1, first = Number(data.fens[0].includes(" b "));
+    for (const [san, code, fen, v] of data.matingLines[vertex] ?? []) line.push({ vertex: v, fen, code, san });
+    find(".line").replaceChildren(...line.slice(1).map(({ san }, index) => {
+      const move = document.createElement("button"), ply = first + index;
+      const number = data.firstMove + (ply >> 1);
+      move.textContent = (ply % 2 ? (index ? "" : `${number}...`) : `${number}.`) + san;
+      move.className = index < reached ? "" : "to-mate";
+      move.addEventListener("click", () => hold(index + 1));
+      return move;
+    }));
+    show(reached);
   }
 
   function showKey() {
@@ -123,13 +163,13 @@
       .join("") + (used.length > MAX_KEY ? `<span>and ${used.length - MAX_KEY} more</span>` : "");
   }
 
-  function point(event) {
-    let nearest = chosen, least = REACH ** 2;
+  function nearestTo(event, reach) {
+    let nearest = chosen, least = reach ** 2;
     for (let vertex = 0; vertex < count; vertex++) {
       const gap = (left(vertex) - event.offsetX) ** 2 + (top(vertex) - event.offsetY) ** 2;
       if (gap < least) [nearest, least] = [vertex, gap];
     }
-    if (nearest !== chosen) choose(nearest);
+    return nearest;
   }
 
   // Zoom while the spot at (x, y) from the centre stays where it is.
@@ -142,40 +182,62 @@
     repaint();
   }
 
-  canvas.addEventListener("pointerdown", (event) => {
-    drag = event;
-    point(event);
+  canvas.addEventListener("pointerdown", (event) => (drag = pressed = event));
+  canvas.addEventListener("pointerup", (event) => {
+    const moved = pressed ? Math.hypot(event.clientX - pressed.clientX, event.clientY - pressed.clientY) : Infinity;
+    if (moved > TAP) return;
+    held = true;
+    choose(nearestTo(event, Infinity));
   });
   canvas.addEventListener("pointermove", (event) => {
-    if (!drag || !event.buttons) return point(event);
+    if (!drag || !event.buttons) {
+      const nearest = held ? chosen : nearestTo(event, REACH);
+      if (nearest !== chosen) choose(nearest);
+      return;
+    }
+    if (drag === pressed && Math.hypot(event.clientX - drag.clientX, event.clientY - drag.clientY) <= TAP) return;
     view.x -= (event.clientX - drag.clientX) / scale();
     view.y -= (event.clientY - drag.clientY) / scale();
     drag = event;
     repaint();
   });
-  canvas.addEventListener("pointerleave", () => (drag = null));
+  canvas.addEventListener("pointerleave", () => (drag = pressed = null));
   canvas.addEventListener("wheel", (event) => {
     if (!event.ctrlKey) return;
     event.preventDefault();
     zoom(Math.exp(-event.deltaY / 300), event.offsetX - width / 2, event.offsetY - height / 2);
   }, { passive: false });
-  canvas.addEventListener("keydown", (event) => {
-    const step = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    choose((chosen + step + count) % count);
-  });
-  for (const button of root.querySelectorAll("button")) {
-    button.addEventListener("click", () => {
-      const factor = Number(button.dataset.zoom);
-      if (!factor) view = { zoom: 1, x: GRID / 2, y: GRID / 2 };
-      zoom(factor || 1);
-    });
+  function release() {
+    held = false;
+    show(at);
   }
-  select.addEventListener("change", () => {
+
+  canvas.addEventListener("keydown", (event) => {
+    const along = { ArrowRight: 1, ArrowLeft: -1 }[event.key], across = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (event.key === "Escape") release();
+    if (!(along || across) || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    held = true;
+    if (along) show(at + along);
+    else choose((chosen + across + count) % count);
+  });
+  for (const button of root.querySelectorAll("[data-zoom], [data-step]")) {
+    const { zoom: factor, step } = button.dataset;
+    button.addEventListener("click", () => (factor ? zoom(Number(factor)) : hold(at + Number(step))));
+  }
+  find(".release").addEventListener("click", release);
+  find(".reset").addEventListener("click", () => {
+    [view, held] = [{ zoom: 1, x: GRID / 2, y: GRID / 2 }, false];
+    choose(0);
+    zoom(1);
+  });
+  function recolour() {
     showKey();
     repaint();
-  });
+  }
+  select.addEventListener("change", recolour);
+  // Going back to the page restores the menu, after this event and with no change event.
+  addEventListener("pageshow", () => setTimeout(recolour));
   new ResizeObserver(() => {
     [width, height] = [canvas.clientWidth, canvas.clientHeight];
     paintGraph();

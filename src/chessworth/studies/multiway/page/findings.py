@@ -1,7 +1,13 @@
 """What was measured on a multiway graph, in sentences."""
 
-from chessworth.studies.multiway.method.analysis import Summary
+from chessworth.pages.html.page import Card, Claim, verdict_of
+from chessworth.studies.multiway.figures import collapsed_svg
+from chessworth.studies.multiway.method.analysis import Analysis, Summary
 
+PAPER = "Cai (2025), on graphs"
+NOTABLE_REDUCTION = 0.1
+CLEAR_MATCH = 0.3
+"""The least adjusted mutual information at which a card says that communities follow a trait."""
 TRAITS = {
     "king_distance": "the distance between the kings",
     "material": "material",
@@ -10,7 +16,7 @@ TRAITS = {
     "black_king": "the black king's square",
     "other_pieces": "the other pieces' squares",
 }
-ALIGNMENT_HEADER = ["Communities against", "Adjusted mutual information"]
+ALIGNMENT_HEADER = ["Communities against", "Match"]
 
 
 def size(summary: Summary) -> str:
@@ -65,3 +71,44 @@ def alignment_rows(summary: Summary) -> list[list[str]]:
         [TRAITS[name], "undefined" if value is None else f"{value:z.2f}"]
         for name, value in summary.alignment.items()
     ]
+
+
+def claims(analysis: Analysis) -> list[Claim]:
+    summary, mates = analysis.summary, analysis.plies_to_mate == 0
+    shrinks = None
+    if summary.symmetry and summary.reduction is not None:
+        shrinks = summary.reduction >= NOTABLE_REDUCTION
+    closer, distances = None, "The graph has no checkmates to set against other positions."
+    if mates.any() and not mates.all():
+        near, far = analysis.distance[mates].mean(), analysis.distance[~mates].mean()
+        closer = bool(near < far)
+        distances = (
+            f"The kings are {near:.2f} steps apart on average at the {summary.checkmates:,} "
+            f"checkmates, and {far:.2f} elsewhere."
+        )
+    merging = f"Symmetry shrinks the graph notably (taken as {NOTABLE_REDUCTION:.0%} or more)."
+    return [
+        Claim(PAPER, merging, size(summary), verdict_of(shrinks)),
+        Claim(PAPER, "Mate needs the attacking king close by.", distances, verdict_of(closer)),
+    ]
+
+
+def card(analysis: Analysis) -> Card:
+    summary = analysis.summary
+    answer = (
+        f"Within {summary.depth} half-moves of this position lie {summary.vertices:,} different "
+        f"positions{', mirror images aside' * summary.symmetry}, and {summary.checkmates:,} of "
+        "them are checkmate."
+    )
+    known = {name: x for name, x in summary.alignment.items() if x is not None}
+    if known and known[best := max(known, key=known.__getitem__)] >= CLEAR_MATCH:
+        answer += f" They fall into {summary.communities} clusters, mostly by {TRAITS[best]}."
+    elif known:
+        answer += " Their clusters follow no simple feature of the board."
+    return Card(
+        "What does the web of moves from an ending look like?",
+        answer,
+        "The counts are exact. The clusters are those of this one position, and may differ in "
+        "others. In the picture, each disc is one cluster.",
+        collapsed_svg(analysis, "community"),
+    )
