@@ -16,6 +16,7 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python scripts/prefer_cpu_torch.py
 	.venv/bin/python -m pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
