@@ -1,5 +1,6 @@
 import contextlib
 import os
+import pathlib
 import signal
 import urllib.request
 
@@ -23,7 +24,11 @@ def finished(stockfish, tmp_path_factory):
     """A tiny project after its first `dvc repro`, committed. Tests that change it take `lab`."""
     lab = Lab(chessworth.init(tmp_path_factory.mktemp("finished") / "lab"))
     lab.shrink()
-    lab.stages = lab.repro()
+    spied = Lab(lab.folder)
+    paths = [str(pathlib.Path(__file__).with_name("spy")), os.environ.get("PYTHONPATH")]
+    spied.environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    spied.environment["IMPORTS_LOG"] = str(lab.folder.parent / "imports")
+    lab.stages = spied.repro()
     lab.run("git", "add", "--all")
     lab.run("git", "commit", "--message", "Run")
     return lab

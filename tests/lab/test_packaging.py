@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +40,14 @@ def test_an_installed_package_makes_a_project_that_runs(stockfish, clean, tmp_pa
     lab.shrink()
     assert lab.repro()[-1] == "report"
 
-    with (lab.folder / "src/chessworth/studies/fairy/article.py").open("a") as module:
+    assert not (lab.folder / "src").exists()
+    assert "chessworth @ " in (lab.folder / "requirements.txt").read_text()
+
+    (installed,) = clean.folder.glob("env/lib/*/site-packages/chessworth")
+    with (installed / "studies/multiway/method/communities.py").open("a") as module:
         module.write("# changed\n")
-    assert [stage for stage in lab.repro() if stage not in ("check", "report")] == ["fairy"]
+    assert lab.repro() == ["multiway", "report"]
+
+    lab.environment["CHESSWORTH_CACHE"] = str(tmp_path / "cache")
+    tables = json.loads(lab.run("chessworth", "tables", "--json"))
+    assert {Path(table).parent for table in tables} == {tmp_path / "cache/tables"}

@@ -3,41 +3,14 @@
 import json
 import shutil
 import subprocess
-import tarfile
-from pathlib import Path
 
 import polars as pl
 import pytest
 
 import chessworth
 from chessworth.compute.frames import read_parquet
-from tests.conftest import ROOT
-from tests.lab.lab import Lab
 from tests.release import surface
-
-RELEASE = "deff785"
-HERE = Path(__file__).parent
-PROMISES = json.loads((HERE / "promises.json").read_text())
-ANSWERS = json.loads((HERE / "answers.json").read_text())
-
-
-@pytest.fixture
-def stored(tmp_path):
-    """What a tiny run of the release left, in a folder other than the one where it ran."""
-    with tarfile.open(HERE / "project.tar.xz") as archive:
-        archive.extractall(tmp_path / "lab", filter="data")
-    return Lab(tmp_path / "lab")
-
-
-@pytest.fixture
-def release(tmp_path):
-    """The release's source, from git."""
-    packed = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if packed.returncode:
-        pytest.skip(f"needs the commit {RELEASE} in git")
-    (tmp_path / "release").mkdir()
-    subprocess.run(["tar", "x"], input=packed.stdout, cwd=tmp_path / "release", check=True)
-    return tmp_path / "release"
+from tests.release.conftest import ANSWERS, PROMISES
 
 
 def test_functions_keep_their_arguments_and_results_their_fields():
