@@ -45,6 +45,7 @@ stages:
     cmd: python -m chessworth.stage squares
     deps:
       - data/checked/code/squares
+      - data/checked/plugins/squares
       - data/splits/squares.parquet
       - data/labels/player.parquet
       - data/games/squares/games.parquet
@@ -71,7 +72,10 @@ stages:
     foreach: ${train_endgames.arms}
     do:
       cmd: python -m chessworth.stage train_endgames ${key}
-      deps: [data/checked/code/train_endgames, data/classified/endgames.parquet]
+      deps:
+        - data/checked/code/train_endgames
+        - data/checked/plugins/endgames/${key}
+        - data/classified/endgames.parquet
       params: [train_endgames.shared, "train_endgames.arms.${key}", classify, hardware]
       outs:
         - models/endgames/${key}
@@ -90,7 +94,10 @@ stages:
 
   sweep:
     cmd: python -m chessworth.stage sweep
-    deps: [data/checked/code/sweep, data/classified/endgames.parquet]
+    deps:
+      - data/checked/code/sweep
+      - data/checked/plugins/endgames/${sweep.arm}
+      - data/classified/endgames.parquet
     params:
       - sweep.arm
       - sweep.trials

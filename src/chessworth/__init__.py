@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from chessworth.games.api import ingest as ingest
     from chessworth.games.downloads import download_lichess as download_lichess
     from chessworth.games.downloads import download_syzygy as download_syzygy
+    from chessworth.lab.datasets import load_dataset as load_dataset
     from chessworth.lab.evaluators import evaluate as evaluate
     from chessworth.lab.evaluators import open_evaluator as open_evaluator
     from chessworth.lab.sweeps.api import sweep as sweep
@@ -27,7 +28,8 @@ if TYPE_CHECKING:
     from chessworth.studies.shapley.api import explain as explain
     from chessworth.studies.shapley.api import explain_move as explain_move
     from chessworth.studies.squares.api import square_values as square_values
-
+    from chessworth.studies.squares.method.module import SquareData as SquareData
+    from chessworth.studies.squares.method.module import SquareModule as SquareModule
 else:
 
     def __getattr__(name: str) -> Any:

@@ -60,10 +60,11 @@ _CORE = Study(
         "evaluate": "lab.evaluators:evaluate",
         "ingest": "games.api:ingest",
         "init": "lab.template:init",
+        "load_dataset": "lab.datasets:load_dataset",
         "open_evaluator": "lab.evaluators:open_evaluator",
         "sweep": "lab.sweeps.api:sweep",
     },
-    checks={"engine": "lab.engine:check"},
+    checks={"engine": "lab.engine:check", "hardware": "learning.hardware:check"},
 )
 
 

@@ -7,6 +7,11 @@ STUDY = Study(
     stages={"label_squares": "stages.label:run", "squares": "stages.fit:run"},
     sections={"squares": "page.section:report_section"},
     commands={"squares": "command:command"},
-    public={"square_values": "api:square_values"},
+    checks={"squares": "check:check"},
+    public={
+        "SquareData": "method.module:SquareData",
+        "SquareModule": "method.module:SquareModule",
+        "square_values": "api:square_values",
+    },
     models={"squares": "method.evaluator:from_saved"},
 )

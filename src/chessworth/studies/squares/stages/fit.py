@@ -10,10 +10,11 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet, write_csv
 from chessworth.compute.progress import note
 from chessworth.games.split import PARTS, game_groups
+from chessworth.lab.checkpoints import callback_folder, checkpoint_folder
 from chessworth.lab.params import section
 from chessworth.lab.project import DATA, METRICS, MODELS, REPORTS, TABLES
 from chessworth.lab.results import save_results, write_score
-from chessworth.lab.tracking import connect, tracked_run
+from chessworth.lab.tracking import Run, connect, tracked_run
 from chessworth.learning.settings import Hardware
 from chessworth.studies.squares.figures import method_maps, square_map
 from chessworth.studies.squares.method.player import find_player
@@ -53,26 +54,44 @@ def _write_figures(masters: Survey, nets: list[TrainedRegressor]) -> None:
             write_text(OUT / f"{piece}-{method}.svg", heatmap)
 
 
+def _train(
+    method: str, training: Sample, validation: Sample, settings: Squares, checkpoints: Path
+) -> tuple[TrainedRegressor, Run]:
+    """Train in a run of its own, whose curves grow meanwhile."""
+    note(f"Training the {method} model.")
+    params = {"arm": method, "seed": settings.seed, **getattr(settings, method).logged()}
+    datasets: dict[str, Path] = {"squares": SPLITS}
+    datasets |= {"player": PLAYER_LABELS} if settings.player else {}
+    with tracked_run("squares", method, params=params, datasets=datasets) as run:
+        trained = train(
+            method,
+            training,
+            validation,
+            settings,
+            section("hardware", Hardware),
+            logger=run.logger(),
+            checkpoints=checkpoints / method,
+            outputs=callback_folder(f"squares-{method}"),
+            progress=True,
+        )
+    return trained, run
+
+
 def _track(
-    trained: TrainedRegressor, scores: dict[str, float], corpora: list[Survey], settings: Squares
+    run: Run, trained: TrainedRegressor, scores: dict[str, float], corpora: list[Survey]
 ) -> None:
     method, model = trained.method, MODELS / "squares" / trained.method
     trained.saved().save(model)
-    params = {"arm": method, "seed": settings.seed, **getattr(settings, method).model_dump()}
-    datasets: dict[str, Path] = {"squares": SPLITS}
-    datasets |= {"player": PLAYER_LABELS} if settings.player else {}
     results = {
         f"test_{name}" if name in ("mse", "r2") else name: value
         for name, value in scores.items()
         if np.isfinite(value)
     }
-    with tracked_run("squares", method, params=params, datasets=datasets) as run:
-        run.log_curves(trained.fit.curves)
-        run.log_metrics(results | {"best_val_mse": trained.fit.val_mse})
-        for name, heatmap in method_maps(corpora, method):
-            run.log_text(heatmap, name)
-        run.log_file(OUT / "values.csv")
-        run.log_model(model, f"squares-{method}")
+    run.log_metrics(results | {"best_val_mse": trained.fit.val_mse})
+    for name, heatmap in method_maps(corpora, method):
+        run.log_text(heatmap, name)
+    run.log_file(OUT / "values.csv")
+    run.log_model(model, f"squares-{method}")
 
 
 def run() -> None:
@@ -91,10 +110,10 @@ def run() -> None:
     player = _player_study(settings, masters.survey) if settings.player else None
 
     training, validation, test = (sample.where((frame["split"] == p).to_numpy()) for p in PARTS)
-    nets = []
-    for method in METHODS:
-        note(f"Training the {method} model.")
-        nets.append(train(method, training, validation, settings, hardware))
+    trainings = [settings.paper, settings.adjusted]
+    with checkpoint_folder("squares", __name__, SPLITS, trainings, settings, hardware) as folder:
+        tracked = [_train(method, training, validation, settings, folder) for method in METHODS]
+    nets = [trained for trained, _ in tracked]
     metrics = score_nets(nets, training, test, settings)
     gains = cross_validate(sample, settings)["adjusted"]
     metrics["adjusted"] |= {name: gain for name, gain in gains.items() if "gain" in name}
@@ -110,5 +129,5 @@ def run() -> None:
     for method in METHODS:
         write_score(f"squares-{method}", "mse", metrics[method]["mse"])
     _write_figures(masters.survey, nets)
-    for trained in nets:
-        _track(trained, metrics[trained.method], corpora, settings)
+    for trained, tracked_in in tracked:
+        _track(tracked_in, trained, metrics[trained.method], corpora)
