@@ -17,5 +17,11 @@ STUDY = Study(
         "sweep": "stages.sweep:run",
     },
     sections={"endgames": "page.section:endgames_section"},
+    public={
+        "Batch": "method.batch:Batch",
+        "EndgameData": "method.module:EndgameData",
+        "EndgameModule": "method.module:EndgameModule",
+    },
+    checks={"train_endgames": "check:check"},
     models={"endgames": "method.evaluator:from_saved"},
 )
