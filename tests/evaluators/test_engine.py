@@ -8,6 +8,7 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.locate import find_stockfish
 from chessworth.evaluators.moves import move_values
+from chessworth.evaluators.probe import POSITION
 from chessworth.evaluators.protocol import require
 
 MATES = ["8/6Q1/8/8/8/5K2/7k/8 w", "8/6q1/8/8/8/5k2/7K/8 b", "8/6Q1/8/8/8/5K2/7k/8 b"]
@@ -77,8 +78,8 @@ def test_a_position_that_keeps_killing_the_engine_is_reported(fake_engine, posit
 
 
 def test_a_broken_engine_stops_the_run(fake_engine, positions):
-    with pytest.raises(ChessworthError, match="keeps failing"):
-        Engine(fake_engine("True", "os._exit(1)"), nodes=1).evaluate(positions)
+    with pytest.raises(ChessworthError, match=r"keeps failing.*status 1"):
+        Engine(fake_engine(f"{POSITION!r} not in fen", "os._exit(1)"), nodes=1).evaluate(positions)
 
 
 def test_a_program_that_is_no_engine_is_named(tmp_path):

@@ -16,7 +16,7 @@ def read(tmp_path):
         if isinstance(content, str | bytes):
             path = tmp_path / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        counts = ingest(path, out, keep_duplicates=keep_duplicates, **filters)
+        counts = ingest(path, out, keep_duplicates=keep_duplicates, force=True, **filters)
         positions = pl.read_parquet(out / "positions.parquet")
         played = positions.group_by("game", maintain_order=True).agg("move")["move"].to_list()
         return SimpleNamespace(

@@ -2,55 +2,34 @@
 
 import json
 import math
-import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from chessworth.compute.errors import ChessworthError
-
-
-def _sibling(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+from chessworth.compute.scratch import scratch_for
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that becomes `path` if the block ends without an error."""
-    scratch = _sibling(path)
-    try:
+    """Yield an empty scratch file that becomes `path` if the block ends without an error."""
+    with scratch_for(path, path.parent) as scratch:
         yield scratch
         scratch.replace(path)
-    except OSError as error:
-        if error.filename not in (None, str(scratch)):
-            raise
-        raise ChessworthError(
-            f"Cannot write {path}: {error.strerror or error}. Free some space or choose "
-            "another path; nothing was overwritten."
-        ) from error
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder that replaces the folder `path`, and everything that was in it.
 
-    This is for folders that the project owns. In a user's folder, write file by file.
+    This is for folders that the project owns. For a user's folder there is `output_folder`.
     """
-    scratch, old = _sibling(path), _sibling(path)
-    scratch.mkdir()
-    try:
-        yield scratch
+    with scratch_for(path, path.parent, is_folder=True) as scratch:
+        (new := scratch / "next").mkdir()
+        yield new
         if path.exists():
-            path.rename(old)
-        scratch.rename(path)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-        shutil.rmtree(old, ignore_errors=True)
+            path.rename(scratch / "last")
+        new.rename(path)
 
 
 def write_text(path: Path, text: str) -> None:

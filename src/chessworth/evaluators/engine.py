@@ -4,8 +4,10 @@ import functools
 import socket
 import threading
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import chess
 import numpy as np
@@ -15,11 +17,24 @@ from chessworth.board.notation import from_move, to_fens
 from chessworth.board.position import Positions, as_keys, distinct, white_to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.executors import core_count, run_shards
-from chessworth.compute.progress import progress, warn
+from chessworth.compute.progress import note, progress, warn
+from chessworth.evaluators.arguments import Uci
+from chessworth.evaluators.identity import names_missing_file
 from chessworth.evaluators.locate import find_stockfish
+from chessworth.evaluators.probe import LONGER, probe
 from chessworth.evaluators.protocol import Evaluation, lichess_score, mate_pawns
-from chessworth.evaluators.store import Label, open_store
-from chessworth.evaluators.uci import Answer, EngineFailure, borrow, close_engines
+from chessworth.evaluators.settings import EngineSettings
+from chessworth.evaluators.store import Label, Labels, open_store
+from chessworth.evaluators.uci import (
+    START_TIMEOUT,
+    Answer,
+    EngineFailure,
+    EngineTimeout,
+    Launch,
+    borrow,
+    close_engines,
+)
+from chessworth.evaluators.uci_options import chosen_values
 
 ATTEMPTS = 3
 """Fresh engines that may fail on one position before it is given up."""
@@ -27,7 +42,11 @@ MAX_GIVEN_UP = 3
 """Positions given up in one shard before the engine itself is held to be broken."""
 SHARD_NODES = 200_000
 """Work in a shard, well under a second's: the most that a crash can lose on each core."""
+SAMPLE = 50
+"""Labels that an engine must reproduce, to adopt those stored under its name alone."""
+DEPTH_TIMEOUT = 120.0
 CHECKMATE_PAWNS = 21.0
+_NO_SCORE = "gave no score or no move, as an engine may when its limit is too low"
 
 
 @dataclass(frozen=True)
@@ -36,12 +55,27 @@ class _Search:
 
     path: Path | None
     nodes: int
+    depth: int | None
+    options: tuple[tuple[str, str], ...]
     timeout: float
 
     @property
-    def hash_mb(self) -> int:
+    def limit(self) -> str:
+        return f"depth {self.depth}" if self.depth else f"nodes {self.nodes}"
+
+    @property
+    def effort(self) -> int:
+        """Nodes a position; for a depth, a rough guess."""
+        return 100 << min(self.depth, 30) if self.depth else self.nodes
+
+    def launch(self) -> Launch:
         # The hash is cleared for every position, which short searches must be able to afford.
-        return 1 if self.nodes <= 50_000 else 16
+        hash_mb = 1 if self.effort <= 50_000 else 16
+        return Launch(self.path or find_stockfish(), hash_mb, self.options)
+
+
+def _positions(keys: list[bytes]) -> Positions:
+    return np.frombuffer(b"".join(keys), np.uint64).reshape(-1, 8)
 
 
 def _as_label(fen: str, answer: Answer) -> Label:
@@ -51,87 +85,115 @@ def _as_label(fen: str, answer: Answer) -> Label:
     return Label(centipawns and sign * centipawns, mate and sign * mate, code)
 
 
-def _label_shard(search: _Search, expected: str, fens: list[str]) -> list[Label | None]:
-    """A label for each position, or None where fresh engines failed on it again and again."""
-    path = search.path or find_stockfish()
-    labels: list[Label | None] = []
+def _label_shard(search: _Search, name: str, identity: str, fens: list[str]) -> list[Label | str]:
+    """A label for each position, or what the engine did instead."""
+    labels: list[Label | str] = []
     failures: Counter[int] = Counter()
     while len(labels) < len(fens):
         if not threading.main_thread().is_alive():
             raise KeyboardInterrupt  # the program is ending: start no engine
         try:
-            with borrow(path, search.hash_mb) as engine:
-                if engine.name != expected:
+            with borrow(search.launch(), max(START_TIMEOUT, search.timeout)) as engine:
+                if (engine.name, engine.identity) != (name, identity):
+                    other = "another build of it, or other files" if engine.name == name else ""
                     raise ChessworthError(
-                        f"A worker on {socket.gethostname()} has {engine.name}, but this run "
-                        f"uses {expected}. Install the same engine there, or stop that worker."
+                        f"This run uses {name}, but a worker on {socket.gethostname()} has "
+                        f"{other or engine.name}. Install the same engine there, or stop that "
+                        "worker."
                     )
-                for answer in engine.search(fens[len(labels) :], search.nodes, search.timeout):
-                    labels.append(_as_label(fens[len(labels)], answer))
+                for answer in engine.search(fens[len(labels) :], search.limit, search.timeout):
+                    labels.append(_as_label(fens[len(labels)], answer) if answer else _NO_SCORE)
         except EngineFailure as failure:
             failures[len(labels)] += 1
+            slow = isinstance(failure, EngineTimeout)
             if failures[len(labels)] == ATTEMPTS:
-                labels.append(None)
-            if labels.count(None) == MAX_GIVEN_UP:
+                labels.append(f"{failure}, {ATTEMPTS} times" + (f"; {LONGER}" if slow else ""))
+            if list(failures.values()).count(ATTEMPTS) == MAX_GIVEN_UP:
                 raise ChessworthError(
-                    f"{expected} keeps failing: it {failure} on {fens[len(labels) - 1]}, and on "
-                    "others. Check that it runs and obeys `go nodes`."
+                    f"{name} keeps failing. On {fens[len(labels) - 1]} it {labels[-1]}."
                 ) from None
     return labels
 
 
 class Engine:
-    """A UCI engine at a node limit. A label depends on the engine, limit and position alone.
+    """A UCI engine at a limit. A label depends on its `identity`, the limit and the position.
 
     With no `path` it is Stockfish, found on each machine by `find_stockfish`. With no `store`
     nothing is kept between calls. Mate and stalemate are answered by the rules. A position that
     is not playable never reaches the engine and stays unknown; so does one that keeps crashing
-    or hanging it, with a warning. `timeout` is in seconds a position.
+    or hanging it, with a warning. A bad option, or a limit that the engine ignores, is a
+    ChessworthError at once.
     """
 
     def __init__(
-        self,
-        path: Path | None = None,
-        *,
-        nodes: int,
-        store: Path | None = None,
-        timeout: float | None = None,
+        self, path: Path | None = None, *, nodes: int, store: Path | None = None, **uci: Unpack[Uci]
     ) -> None:
         if not 1 <= nodes < 2**53:
             raise ChessworthError(f"The node limit is {nodes}. Give a number such as 10000.")
-        path = path and path.absolute()
-        self._search = _Search(path, nodes, timeout or 20 + nodes / 10_000)
-        self._store = store
-        with borrow(path or find_stockfish(), self._search.hash_mb) as process:
-            self.engine = process.name
-        self.name = f"{self.engine}, {nodes:,} nodes"
+        settings = EngineSettings.of(uci)
+        depth, options = settings.depth, tuple(settings.options.items())
+        timeout = settings.timeout or (DEPTH_TIMEOUT if depth else 20 + nodes / 10_000)
+        self._search = _Search(path and path.absolute(), nodes, depth, options, timeout)
+        self._store, launch = store, self._search.launch()
+        with borrow(launch, max(START_TIMEOUT, timeout)) as process:
+            for name, value in process.values.items():
+                if names_missing_file(process.declared[name.lower()], value, launch.path):
+                    warn(f"the option {name} names {value}, which does not exist.")
+                if name.lower().endswith("threads") and value not in ("0", "1"):
+                    warn(f"with {name}={value}, a search may not repeat. One engine runs per core.")
+            probe(process, nodes, depth, settings.timeout or START_TIMEOUT)
+        usual = {option.name: option.default for option in process.declared.values()}
+        usual |= chosen_values(process.declared, launch.hash_mb, (), process.name)
+        changes = ", ".join(f"{k}={v}" for k, v in process.values.items() if v != usual[k])
+        self._may_adopt = not (changes or depth)
+        self.engine, self.identity = process.name, process.identity
+        limit = f"depth {depth}" if depth else f"{nodes:,} nodes"
+        self.name = f"{self.engine}{f' ({changes})' if changes else ''}, {limit}"
         self.searched = 0
         """Positions sent to the engine so far; those found in the store do not count."""
+
+    def _searches(self, keys: list[bytes]) -> Iterator[dict[bytes, Label | str]]:
+        fens = to_fens(_positions(keys))
+        size = max(1, min(200, SHARD_NODES // self._search.effort, len(fens) // core_count() // 4))
+        shards = [fens[start : start + size] for start in range(0, len(fens), size)]
+        task = functools.partial(_label_shard, self._search, self.engine, self.identity)
+        with progress(self.name, len(fens)) as advance:
+            for number, labels in run_shards(task, shards):
+                yield dict(zip(keys[number * size : (number + 1) * size], labels, strict=True))
+                advance(len(labels))
+
+    def _adopt(self, store: Labels, wanted: list[bytes]) -> bool:
+        """Take over the labels that the first release kept by name, if they prove to be ours."""
+        older = store.unclaimed(self.engine, self._search.nodes) if self._may_adopt else None
+        if older is None or not (useful := older.get(wanted)):
+            return False
+        sample = dict(list(useful.items())[:: 1 + len(useful) // (SAMPLE // 2)])
+        sample |= older.sample(SAMPLE - len(sample))
+        found = {k: label for shard in self._searches(list(sample)) for k, label in shard.items()}
+        store.settle(older, adopt=found == sample)
+        if found != sample:
+            note(f"Older labels under the name {self.engine} are another program's; not used.")
+        return found == sample
 
     def _labels(self, positions: Positions) -> list[Label | None]:
         """Labels of distinct positions that have legal moves, stored shard by shard."""
         keys: list[bytes] = as_keys(positions).tolist()
-        with open_store(self._store, self.engine, self._search.nodes) as store:
+        depth, failed = self._search.depth, 0
+        engine = f"{self.engine} {self.identity}" + (f" depth {depth}" if depth else "")
+        with open_store(self._store, engine, 0 if depth else self._search.nodes) as store:
             found = store.get(keys)
-            missing = [index for index, key in enumerate(keys) if key not in found]
-            fens = to_fens(positions[missing])
-            size = max(
-                1, min(200, SHARD_NODES // self._search.nodes, len(fens) // core_count() // 4)
-            )
-            shards = [fens[start : start + size] for start in range(0, len(fens), size)]
-            task = functools.partial(_label_shard, self._search, self.engine)
-            with progress(self.name, len(fens)) as advance:
-                for number, labels in run_shards(task, shards):
-                    new = {}
-                    for row, label in enumerate(labels, number * size):
-                        if label is None:
-                            warn(f"{self.engine} failed {ATTEMPTS} times on {fens[row]}.")
-                        else:
-                            new[keys[missing[row]]] = label
-                    store.put(new)
-                    found.update(new)
-                    self.searched += len(labels)
-                    advance(len(labels))
+            if self._adopt(store, [key for key in keys if key not in found]):
+                found = store.get(keys)
+            for shard in self._searches([key for key in keys if key not in found]):
+                new = {key: label for key, label in shard.items() if isinstance(label, Label)}
+                store.put(new)
+                found.update(new)
+                self.searched += len(shard)
+                for key in shard.keys() - new.keys():
+                    if (failed := failed + 1) <= MAX_GIVEN_UP:
+                        warn(f"on {to_fens(_positions([key]))[0]}, {self.engine} {shard[key]}.")
+        if failed > MAX_GIVEN_UP:
+            warn(f"{self.engine} left {failed:,} of {len(keys):,} positions without a value.")
         return [found.get(key) for key in keys]
 
     def evaluate(self, positions: Positions) -> Evaluation:

@@ -32,6 +32,13 @@ class Evaluation:
         """The positions that the evaluator could answer."""
         return ~np.isnan(self.score)
 
+    @property
+    def advantage(self) -> NDArray[np.float64]:
+        """`pawns`; where there is only a score, its pawns by Lichess's curve, within ±10."""
+        with np.errstate(divide="ignore"):
+            implied = np.log(self.score / (1 - self.score)) / LICHESS_SLOPE
+        return np.where(np.isnan(self.pawns), implied.clip(-10, 10), self.pawns)
+
     @classmethod
     def of_scores(cls, score: NDArray[np.float64]) -> Self:
         return cls(score, np.full(len(score), np.nan), np.zeros(len(score), np.uint16))

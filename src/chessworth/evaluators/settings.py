@@ -1,16 +1,49 @@
 """How positions get their labels."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from chessworth.compute.settings import Settings
+from chessworth.evaluators.arguments import Uci
 
 
 class EngineSettings(Settings):
     path: Path = Path("stockfish")
     """`stockfish`, which is sought on this machine, or the name or path of another UCI engine."""
+    options: dict[str, str] = Field(default_factory=dict)
+    """UCI options by name, checked against those that the engine declares."""
+    timeout: float | None = Field(default=None, gt=0, strict=True)
+    """Seconds to wait for one position; by default 20, and one more for each 10,000 nodes."""
+    depth: int | None = Field(default=None, ge=1, le=255, strict=True)
+    """Search to this depth in place of every node limit, for an engine that ignores those."""
+
+    @field_validator("options", mode="before")
+    @classmethod
+    def _as_text(cls, options: Any) -> dict[str, str]:
+        if not isinstance(options or {}, Mapping):
+            raise ValueError("give names with values, as in {Use NNUE: false}")
+        texts = {}
+        for name, value in (options or {}).items():
+            if not isinstance(value, str | int | float | Path):
+                raise ValueError(f"{name} needs one value: a text, a number, true or false")
+            text = str(value).lower() if isinstance(value, bool) else str(value).strip()
+            if not f"{name}{text}".isprintable():
+                raise ValueError(f"{name!r} or its value holds a line break or a control code")
+            texts[" ".join(str(name).split())] = text
+        return texts
+
+    @classmethod
+    def of(cls, uci: Uci) -> Self:
+        if unknown := uci.keys() - Uci.__annotations__.keys():
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        return cls.checked({key.removeprefix("engine_"): value for key, value in uci.items()})
+
+    @property
+    def uci(self) -> Uci:
+        return {"options": self.options, "timeout": self.timeout, "engine_depth": self.depth}
 
 
 class LabelSquares(Settings):

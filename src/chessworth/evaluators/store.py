@@ -1,4 +1,8 @@
-"""The label store: engine answers in SQLite, keyed by engine, node limit and position."""
+"""The label store: engine answers in SQLite, keyed by engine, limit and position.
+
+The first release named an engine by its UCI name alone. Those labels stay as they are, and are
+copied for each engine that proves to give the same.
+"""
 
 import sqlite3
 import time
@@ -25,6 +29,7 @@ CREATE TABLE IF NOT EXISTS labels (
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+_CLAIMS = "CREATE TABLE IF NOT EXISTS claims (search INTEGER PRIMARY KEY, adopted INTEGER NOT NULL)"
 
 
 class Label(NamedTuple):
@@ -60,6 +65,35 @@ class Labels:
                 "INSERT OR IGNORE INTO labels VALUES (?, ?, ?, ?, ?)",
                 [(self._search, key, *label) for key, label in labels.items()],
             )
+
+    def unclaimed(self, engine: str, nodes: int) -> "Labels | None":
+        """Any labels under a bare name, unless `settle` has decided whether they are ours."""
+        query = "SELECT id FROM searches WHERE engine = ? AND nodes = ?"
+        if not (older := self._database.execute(query, (engine, nodes)).fetchone()):
+            return None
+        self._database.execute(_CLAIMS)
+        claim = self._database.execute("SELECT 1 FROM claims WHERE search = ?", (self._search,))
+        return None if claim.fetchone() else Labels(self._database, older[0])
+
+    def sample(self, size: int) -> dict[bytes, Label]:
+        """Labels from all over the store, and as few as may be of those that any engine gives."""
+        rows = self._database.execute(
+            "SELECT position, centipawns, mate, move FROM (SELECT *, row_number() OVER () AS n "
+            "FROM labels WHERE search = ?) "
+            "ORDER BY coalesce(centipawns, 0) = 0, n * 2654435761 % 4294967296 LIMIT ?",
+            (self._search, size),
+        )
+        return {key: Label(*label) for key, *label in rows}
+
+    def settle(self, older: "Labels", adopt: bool) -> None:
+        with self._database:
+            self._database.execute("REPLACE INTO claims VALUES (?, ?)", (self._search, adopt))
+            if adopt:
+                self._database.execute(
+                    "INSERT OR IGNORE INTO labels "
+                    "SELECT ?, position, centipawns, mate, move FROM labels WHERE search = ?",
+                    (self._search, older._search),
+                )
 
 
 def _prepare(database: sqlite3.Connection) -> None:

@@ -1,33 +1,42 @@
 """A thin client for one UCI engine process.
 
 python-chess's client parses every line and costs about as much as a 1,000-node search. This one
-reads only the last score.
+reads only the last score of the best line.
 """
 
 import atexit
 import contextlib
+import os
 import re
 import select
+import signal
 import subprocess
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.identity import identity
+from chessworth.evaluators.uci_options import chosen_values, declared_options
 
-START_TIMEOUT = 10.0
+START_TIMEOUT = 20.0
 MAX_QUEUED = 100
 """Searches sent at once. Their commands fit in a pipe, so that writing never blocks."""
 
-_SCORE = re.compile(rb" score (cp|mate) ([+-]?\d+)")
+_SCORE = re.compile(rb" score +(cp|mate) +([+-]?\d+)")
+_NOT_THE_BEST_LINE = re.compile(rb" multipv +(?!1\b)\d|^\s*info +string ")
 _BEST_MOVE = re.compile(rb"bestmove +([a-h][1-8][a-h][1-8][nbrq]?)\s")
 
 
 class EngineFailure(Exception):
-    """The engine died, hung or answered nonsense. Its process has been ended."""
+    """The engine died or hung. Its process has been ended; the message follows "it"."""
+
+
+class EngineTimeout(EngineFailure):
+    pass
 
 
 class Answer(NamedTuple):
@@ -38,77 +47,142 @@ class Answer(NamedTuple):
     move: str
 
 
-class UciProcess:
-    """An engine on one thread. It ends when its input closes, so it cannot outlive us for long."""
+class Launch(NamedTuple):
+    """How to start an engine."""
 
-    def __init__(self, path: Path, hash_mb: int) -> None:
+    path: Path
+    hash_mb: int
+    options: tuple[tuple[str, str], ...] = ()
+
+
+def read_answer(reply: bytes) -> Answer | None:
+    """From one search's output; None if it lacks a score or a move."""
+    move, start = _BEST_MOVE.match(reply, reply.rfind(b"bestmove")), len(reply)
+    while move and (at := reply.rfind(b" score ", 0, start)) >= 0:
+        start = reply.rfind(b"\n", 0, at) + 1
+        line = reply[start : reply.find(b"\n", at)]
+        if (score := _SCORE.search(line)) and not _NOT_THE_BEST_LINE.search(line):
+            value, uci = int(score[2]), move[1].decode()
+            return Answer(value, None, uci) if score[1] == b"cp" else Answer(None, value, uci)
+    return None
+
+
+class UciProcess:
+    """A running engine. It ends when its input closes, so it cannot outlive us for long."""
+
+    def __init__(self, launch: Launch, timeout: float = START_TIMEOUT) -> None:
+        self._path = path = launch.path
         try:
             self._process = subprocess.Popen(
                 [path],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
                 bufsize=0,
                 start_new_session=True,  # Ctrl-C is for us; an engine that died of it would restart
             )
         except OSError as error:
             raise ChessworthError(f"Cannot start the engine {path}: {error.strerror}.") from None
-        assert self._process.stdin
-        assert self._process.stdout
-        self._input, self._output = self._process.stdin, self._process.stdout
-        self._unread = b""
+        pipes = self._process.stdin, self._process.stdout, self._process.stderr
+        self._input, self._output, self._errors = (pipe for pipe in pipes if pipe)
+        self._unread = self._complaints = b""
         self._poll = select.poll()
         self._poll.register(self._output, select.POLLIN)
+        self._poll.register(self._errors, select.POLLIN)
         _running.add(self)
         try:
             self._send("uci\n")
-            greeting = self._read(b"uciok", START_TIMEOUT).decode(errors="replace")
-            options = "".join(
-                f"setoption name {name} value {value}\n"
-                for name, value in (("Threads", 1), ("Hash", hash_mb), ("OwnBook", "false"))
-                if f"option name {name} " in greeting
-            )
-            self._send(options + "isready\n")
-            self._read(b"readyok", START_TIMEOUT)
+            greeting = self._read(b"uciok", timeout).decode(errors="replace")
+            name = re.search(r"^id name (.+)$", greeting, re.MULTILINE)
+            self.name = name[1].strip() if name else path.name
+            self.declared = declared_options(greeting)
+            self.values = chosen_values(self.declared, launch.hash_mb, launch.options, self.name)
+            self.identity = identity(path, self.declared, self.values)
+            for option, value in self.values.items():
+                is_button = self.declared[option.lower()].kind == "button"
+                self._send(f"setoption name {option}{'' if is_button else f' value {value}'}\n")
+            self._send("isready\n")
+            self._read(b"readyok", timeout)
         except EngineFailure as error:
             raise ChessworthError(f"{path} is not a working UCI engine: it {error}.") from None
-        name = re.search(r"^id name (.+)$", greeting, re.MULTILINE)
-        self.name = name[1].strip() if name else path.name
+        except BaseException:
+            self.close()
+            raise
 
     @property
-    def alive(self) -> bool:
-        return self._process.poll() is None
+    def usable(self) -> bool:
+        """Whether it is alive, and its program and files are still those that it started with."""
+        try:
+            unchanged = self.identity == identity(self._path, self.declared, self.values)
+        except OSError:
+            return False
+        return unchanged and self._process.poll() is None
 
-    def _fail(self, reason: str) -> EngineFailure:
+    def _receive(self, timeout: float) -> bool:
+        """Take in what the engine has written, waiting for it if need be. False at its end."""
+        try:
+            ready = {number for number, _ in self._poll.poll(min(timeout, 3600) * 1000)}
+            if self._errors.fileno() in ready:
+                chunk = self._errors.read(65536)
+                self._complaints = (self._complaints + chunk)[-2000:]
+                if not chunk:
+                    self._poll.unregister(self._errors)
+            if self._output.fileno() in ready:
+                self._unread += (chunk := self._output.read(65536))
+                return bool(chunk)
+        except (OSError, ValueError):  # `close_engines` was called meanwhile
+            return False
+        return True
+
+    def _ended(self) -> EngineFailure:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(0.5)
+        self._receive(0)
+        status = self._process.returncode or 0
+        how = f" with status {status}" if status > 0 else ""
+        how = f" ({signal.strsignal(-status)})" if status < 0 else how
+        printed = re.sub(rb"(?m)^(?:info (?!string)|option |id ).*", b"", self._unread[-2000:])
+        text = (printed.replace(b"info string", b"") + b" " + self._complaints).decode(
+            errors="replace"
+        )
+        words = " ".join(text.split())
+        words = words if len(words) <= 400 else f"{words[:200]} ... {words[-200:]}"
         self.close()
-        return EngineFailure(reason)
+        return EngineFailure(f"ended{how}" + (f", saying {words!r}" if words else ""))
 
     def _send(self, message: str) -> None:
         try:
-            self._input.write(message.encode())
+            self._input.write(os.fsencode(message))
         except (OSError, ValueError):
-            raise self._fail("ended") from None
+            raise self._ended() from None
 
-    def _read(self, last_word: bytes, timeout: float, pause: float = 0) -> bytes:
+    def _read(
+        self,
+        last_word: bytes,
+        timeout: float,
+        pause: float = 0,
+        watch: Callable[[bytes], None] = lambda output: None,
+    ) -> bytes:
         """The output up to the end of the next line that holds `last_word`."""
         deadline = time.monotonic() + timeout
         while (at := self._unread.find(last_word)) < 0 or (end := self._unread.find(b"\n", at)) < 0:
+            watch(self._unread)
             time.sleep(pause)
-            left = deadline - time.monotonic()
-            if left <= 0 or not self._poll.poll(left * 1000):
-                raise self._fail(f"gave no answer in {timeout:g} s")
-            try:
-                chunk = self._output.read(65536)
-            except (OSError, ValueError):  # `close_engines` was called meanwhile
-                chunk = b""
-            if not chunk:
-                raise self._fail("ended")
-            self._unread += chunk
+            if (left := deadline - time.monotonic()) <= 0:
+                self.close()
+                raise EngineTimeout(f"gave no answer in {timeout:g} s")
+            if not self._receive(left):
+                raise self._ended()
         reply, self._unread = self._unread[: end + 1], self._unread[end + 1 :]
         return reply
 
-    def search(self, fens: Sequence[str], nodes: int, timeout: float) -> Iterator[Answer]:
-        """Search positions that have a legal move, each from a cleared state.
+    def output(self, fen: str, limit: str, timeout: float, watch: Callable[[bytes], None]) -> bytes:
+        """All that one search prints. `watch` is shown it as it grows, and may raise."""
+        self._send(f"ucinewgame\nposition fen {fen}\ngo {limit}\n")
+        return self._read(b"bestmove", timeout, watch=watch)
+
+    def search(self, fens: Sequence[str], limit: str, timeout: float) -> Iterator[Answer | None]:
+        """Search positions that have a legal move, each from a cleared state, to "nodes 1000".
 
         Read all the answers. `timeout` is for one position; a failure is that of the next one due.
         """
@@ -117,37 +191,34 @@ class UciProcess:
         size = MAX_QUEUED if self.name.startswith("Stockfish") else 1
         for start in range(0, len(fens), size):
             batch = fens[start : start + size]
-            self._send("".join(f"ucinewgame\nposition fen {f}\ngo nodes {nodes}\n" for f in batch))
+            self._send("".join(f"ucinewgame\nposition fen {fen}\ngo {limit}\n" for fen in batch))
             for waiting in range(len(batch), 0, -1):
-                reply = self._read(b"bestmove", timeout, pause=min(waiting - 1, 20) * 0.001)
-                score = _SCORE.match(reply, max(reply.rfind(b" score "), 0))
-                move = _BEST_MOVE.match(reply, reply.rfind(b"bestmove"))
-                if not score or not move:
-                    raise self._fail("gave no score or no move")
-                value, uci = int(score[2]), move[1].decode()
-                yield Answer(value, None, uci) if score[1] == b"cp" else Answer(None, value, uci)
+                yield read_answer(self._read(b"bestmove", timeout, min(waiting - 1, 20) * 0.001))
 
     def close(self) -> None:
-        self._process.kill()
+        if self._process.returncode is None:
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)  # with what a wrapper has started
         self._process.wait()
-        self._input.close()
-        self._output.close()
+        for pipe in (self._input, self._output, self._errors):
+            pipe.close()
         _running.discard(self)
 
 
 _running: set[UciProcess] = set()
-_idle: defaultdict[tuple[Path, int], list[UciProcess]] = defaultdict(list)
+_idle: defaultdict[Launch, list[UciProcess]] = defaultdict(list)
 _lock = threading.Lock()
 
 
 @contextlib.contextmanager
-def borrow(path: Path, hash_mb: int) -> Iterator[UciProcess]:
+def borrow(launch: Launch, timeout: float = START_TIMEOUT) -> Iterator[UciProcess]:
     """An engine for this thread alone. It is kept for the next borrower, as starting is slow."""
     with _lock:
-        idle = _idle[path, hash_mb]
-        idle[:] = [engine for engine in idle if engine.alive]
+        idle = _idle[launch]
+        while idle and not idle[-1].usable:
+            idle.pop().close()
         engine = idle.pop() if idle else None
-    engine = engine or UciProcess(path, hash_mb)
+    engine = engine or UciProcess(launch, timeout)
     try:
         yield engine
     except BaseException:

@@ -23,6 +23,7 @@ def ingest(
     time_controls: str | Sequence[str] = (),
     max_games: int | None = None,
     encoding: str | None = None,
+    force: bool = False,
 ) -> IngestCounts:
     """Read files, folders or patterns into games.parquet, positions.parquet and rejected.csv.
 
@@ -34,6 +35,7 @@ def ingest(
     "cp1251", is that of text which is not Unicode.
 
     Raises ChessworthError for a bad filter, or a file with no games; `out` is then unchanged.
+    So it does, unless `force`, before replacing a user's own file or emptying a dataset.
     """
     filters = GameFilter.checked(
         {
@@ -49,4 +51,4 @@ def ingest(
         }
     )
     paths = find_files([files] if isinstance(files, str | Path) else files)
-    return streaming.ingest(paths, Path(out), filters, keep_duplicates)
+    return streaming.ingest(paths, Path(out).expanduser(), filters, keep_duplicates, force)

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from chessworth.compute.frames import read_parquet
+from chessworth.compute.outputs import STAMPED
 
 GAMES, POSITIONS, REJECTED = "games.parquet", "positions.parquet", "rejected.csv"
 
@@ -16,6 +17,12 @@ _LATER_COLUMNS: dict[str, dict[str, type[pl.DataType]]] = {
     },
     POSITIONS: {"clock": pl.Float32},
 }
+
+
+def dataset_marks(prefix: str = "") -> dict[str, str]:
+    """Its files as `output_folder` wants them, perhaps in a folder such as "ingested/"."""
+    marks = {GAMES: STAMPED, POSITIONS: STAMPED, REJECTED: "source,line,reason\n"}
+    return {prefix + name: mark for name, mark in marks.items()}
 
 
 def read_dataset(folder: Path) -> tuple[pl.DataFrame, pl.DataFrame]:

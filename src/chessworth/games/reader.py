@@ -16,6 +16,7 @@ from chessworth.games.archives import TruncatedError, members
 from chessworth.games.drafts import Rejection
 from chessworth.games.fast import TAGS, plain_games, replayed
 from chessworth.games.passages import Passages, passages
+from chessworth.games.settings import GameFilter
 from chessworth.games.strict import Game, read_passage
 from chessworth.games.text import NotTextError, decode
 
@@ -156,22 +157,29 @@ def read_batches(
         report(f"{path.name} is truncated. Its whole games are kept; get it again for the rest.")
 
 
-def read_game(path: Path, number: int = 1) -> tuple[chess.Board, list[chess.Move]]:
-    """The start position and main line of a file's game `number`, counted from 1.
+def find_game(path: Path, number: int, encoding: str | None = None) -> tuple[str, pl.DataFrame]:
+    """The source and the row of a file's game `number`, counted from 1.
 
     Damaged games count too. If that game is damaged or absent, a ChessworthError says so.
     """
     count = 0
-    for batch in read_batches(path):
-        lines = [*batch.games["line"], *(rejection.line for rejection in batch.rejections)]
-        if 0 < number - count <= len(lines):
-            index = sorted(range(len(lines)), key=lines.__getitem__)[number - count - 1]
-            if index >= batch.games.height:
-                line, reason = astuple(batch.rejections[index - batch.games.height])
-                raise ChessworthError(
-                    f"{batch.source}, line {line}: {reason}. Mend game {number} or choose another."
-                )
-            game = batch.games.row(index, named=True)
-            return chess.Board(game["fen"] or chess.STARTING_FEN), list(map(to_move, game["moves"]))
-        count += len(lines)
+    for batch in read_batches(path, encoding=GameFilter.checked({"encoding": encoding}).encoding):
+        if 0 <= (place := number - 1 - count) < batch.size:
+            if (game := batch.games.filter(place=place)).height:
+                return batch.source, game
+            line, reason = astuple(
+                batch.rejections[place - int((batch.games["place"] < place).sum())]
+            )
+            raise ChessworthError(
+                f"{batch.source}, line {line}: {reason}. Mend game {number} or choose another."
+            )
+        count += batch.size
     raise ChessworthError(f"{path.name} has no game {number}. Choose one from 1 to {count}.")
+
+
+def read_game(
+    path: Path, number: int = 1, encoding: str | None = None
+) -> tuple[chess.Board, list[chess.Move]]:
+    """The start position and main line of the game that `find_game` finds."""
+    game = find_game(path, number, encoding)[1].row(0, named=True)
+    return chess.Board(game["fen"] or chess.STARTING_FEN), list(map(to_move, game["moves"]))

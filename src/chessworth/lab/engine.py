@@ -9,7 +9,6 @@ from chessworth.evaluators.locate import find_stockfish
 from chessworth.evaluators.settings import EngineSettings
 from chessworth.lab.params import section
 from chessworth.lab.project import label_store
-from chessworth.lab.provenance import file_hash
 
 
 def find_program(path: Path) -> Path:
@@ -24,17 +23,23 @@ def find_program(path: Path) -> Path:
     )
 
 
-def check(settings: EngineSettings) -> dict[str, str]:
-    """What stages that use the engine depend on, so that they go stale when it changes."""
-    return {"engine": file_hash(find_program(settings.path)) + "\n"}
-
-
-def project_engine(nodes: int) -> Engine:
-    """The engine of params.yaml at a node limit, in front of the project's label store."""
-    path = find_program(section("engine", EngineSettings).path)
+def _open(settings: EngineSettings, nodes: int, store: Path | None) -> Engine:
+    path = find_program(settings.path)
     try:
         usual = path.samefile(find_stockfish())
     except ChessworthError:
         usual = False
     # Given no path, each Dask worker finds its own Stockfish, wherever it is installed there.
-    return Engine(None if usual else path, nodes=nodes, store=label_store())
+    return Engine(None if usual else path, nodes=nodes, store=store, **settings.uci)
+
+
+def check(settings: EngineSettings) -> dict[str, str]:
+    """Try the engine, and say what stages depend on: its program, options, files and depth."""
+    engine = _open(settings, 1000, None)
+    depth = f"depth {settings.depth}\n" if settings.depth else ""
+    return {"engine": f"{engine.engine}\n{engine.identity}\n{depth}"}
+
+
+def project_engine(nodes: int) -> Engine:
+    """The engine of params.yaml at a node limit, in front of the project's label store."""
+    return _open(section("engine", EngineSettings), nodes, label_store())

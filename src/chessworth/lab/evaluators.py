@@ -6,14 +6,18 @@ import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 from chessworth.board.notation import from_boards, parse_fen
 from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.locate import user_store
 from chessworth.evaluators.moves import MoveValue, move_values
 from chessworth.evaluators.protocol import Evaluator, require
+from chessworth.evaluators.settings import EngineSettings
 from chessworth.evaluators.syzygy import Syzygy
+from chessworth.evaluators.table import LabelTable
 
 DEFAULT_NODES = 10_000
 
@@ -30,35 +34,51 @@ class PositionValue:
 
 
 def open_evaluator(
-    name: str | Path | Evaluator = "stockfish", *, nodes: int = DEFAULT_NODES, cache: bool = True
+    name: str | Path | Evaluator = "stockfish",
+    *,
+    nodes: int = DEFAULT_NODES,
+    cache: bool = True,
+    **uci: Unpack[Uci],
 ) -> Evaluator:
     """Turn "stockfish" or a path into an evaluator; an evaluator is returned as it is.
 
-    The path is a UCI engine, a folder of Syzygy tables, a label table or a saved model. `nodes`
-    and `cache` (keep labels in the user's cache folder) apply to engines.
+    The path is a UCI engine, a folder of Syzygy tables, a label table or a saved model. The rest
+    applies to engines: `nodes`; `cache`, to keep labels in the user's cache folder; UCI `options`
+    by name; a `timeout` in seconds a position; and `engine_depth`, which replaces `nodes`.
     """
+    settings = EngineSettings.of(uci)
     if not isinstance(name, str | Path):
         return name
     store = user_store() if cache else None
     if name == "stockfish":
-        return Engine(nodes=nodes, store=store)
+        return Engine(nodes=nodes, store=store, **uci)
     path = Path(name).expanduser()
+    if not (path.is_dir() or (path.is_file() and _is_table(path))):
+        if program := path if path.is_file() else shutil.which(path):
+            return Engine(Path(program), nodes=nodes, store=store, **uci)
+        raise ChessworthError(
+            f"There is no evaluator {str(name)!r}. Give `stockfish`, or the path of a UCI engine, "
+            "a folder of Syzygy tables, a label table or a saved model."
+        )
+    if settings.options or settings.depth:
+        raise ChessworthError(f"{path} is no engine. Leave out the engine's options and depth.")
+    return _open_folder(path) if path.is_dir() else LabelTable(path)
+
+
+def _open_folder(path: Path) -> Evaluator:
     if (path / "model.json").is_file():
         from chessworth.lab.models import load_evaluator
 
         return load_evaluator(path)
-    if path.is_dir():
-        return Syzygy(path)
-    if path.is_file() and _is_table(path):
-        from chessworth.evaluators.table import LabelTable
-
-        return LabelTable(path)
-    if program := path if path.is_file() else shutil.which(path):
-        return Engine(Path(program), nodes=nodes, store=store)
-    raise ChessworthError(
-        f"There is no evaluator {str(name)!r}. Give `stockfish`, or the path of a UCI engine, a "
-        "folder of Syzygy tables, a label table or a saved model."
-    )
+    if not any(path.glob("*.rtbw")):
+        if models := sorted([*path.glob("*/model.json"), *path.glob("*/*/model.json")]):
+            raise ChessworthError(f"{path} holds models. Name one, such as {models[0].parent}.")
+        if any(path.glob("*.npz")):
+            raise ChessworthError(
+                f"{path} is a saved model that lacks its model.json. Copy the whole folder "
+                "again, or restore it with `dvc checkout` or `dvc repro`."
+            )
+    return Syzygy(path)
 
 
 def _is_table(path: Path) -> bool:
@@ -73,13 +93,14 @@ def evaluate(
     nodes: int = DEFAULT_NODES,
     cache: bool = True,
     moves: bool = False,
+    **uci: Unpack[Uci],
 ) -> list[PositionValue]:
     """Evaluate one FEN or several, in order. `moves` adds the value of every legal move.
 
     Raises ChessworthError for an impossible FEN, or a position that the evaluator cannot answer.
     """
     boards = [parse_fen(fen) for fen in ([fens] if isinstance(fens, str) else fens)]
-    judge = open_evaluator(evaluator, nodes=nodes, cache=cache)
+    judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
     result = require(judge, from_boards(boards))
     return [
         PositionValue(

@@ -1,13 +1,15 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.lab.options import Json, NoCache, Nodes, With
+from chessworth.evaluators.arguments import Uci
+from chessworth.lab.options import Json, NoCache, Nodes, With, engine_flags
 from chessworth.lab.output import print_json, print_table
 
 
+@engine_flags
 def command(
     fen: Annotated[str | None, typer.Argument(help="A position, in quotes.")] = None,
     fens: Annotated[
@@ -18,6 +20,7 @@ def command(
     no_cache: NoCache = False,
     moves: Annotated[bool, typer.Option("--moves", help="Value every legal move too.")] = False,
     as_json: Json = False,
+    **uci: Unpack[Uci],
 ) -> None:
     """Give White's expected score and advantage in pawns.
 
@@ -34,7 +37,9 @@ def command(
         from chessworth.evaluators.sheets import read_fens
 
         texts += read_fens(fens)
-    values = evaluate(texts, evaluator=evaluator, nodes=nodes, cache=not no_cache, moves=moves)
+    values = evaluate(
+        texts, evaluator=evaluator, nodes=nodes, cache=not no_cache, moves=moves, **uci
+    )
     if as_json:
         print_json(values)
         return

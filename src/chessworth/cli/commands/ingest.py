@@ -4,7 +4,9 @@ from typing import Annotated
 import typer
 
 from chessworth.lab.options import (
+    Encoding,
     Files,
+    Force,
     Json,
     MaxGames,
     MaxRating,
@@ -34,6 +36,8 @@ def command(
     until: Until = None,
     time_control: TimeControl = None,
     max_games: MaxGames = None,
+    encoding: Encoding = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Read PGN into games.parquet and positions.parquet; list damaged games in rejected.csv.
@@ -56,6 +60,8 @@ def command(
         until=until,
         time_controls=time_control or (),
         max_games=max_games,
+        encoding=encoding,
+        force=force,
     )
     if as_json:
         print_json(counts)

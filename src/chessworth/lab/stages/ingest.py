@@ -12,7 +12,7 @@ from chessworth.lab.project import DATA
 def run(corpus: str) -> None:
     settings = section(f"ingest.{corpus}", Corpus)
     files = find_files([settings.games], settings.glob)
-    counts = ingest(files, DATA / "games" / corpus, settings, settings.keep_duplicates)
+    counts = ingest(files, DATA / "games" / corpus, settings, settings.keep_duplicates, force=True)
     if not counts.games:
         raise ChessworthError(
             f"No game of {settings.games} is left ({counts}). Change ingest.{corpus}."
