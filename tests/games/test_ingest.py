@@ -13,7 +13,7 @@ from chessworth.board.position import from_frame, piece_count
 from chessworth.cli.main import main
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import STAMP
-from chessworth.games import ingest as streaming
+from chessworth.games import reading
 from chessworth.games.limits import MAX_GAME
 from chessworth.games.passages import passages
 from chessworth.games.reader import read_game
@@ -133,7 +133,7 @@ def test_duplicates_share_start_and_moves_whatever_their_spelling(read, tmp_path
 
 
 def test_seen_hashes_agree_with_a_set():
-    rng, seen, truth = np.random.default_rng(0), streaming._Seen(), set()
+    rng, seen, truth = np.random.default_rng(0), reading._Seen(), set()
     for size in rng.integers(0, 60, 50):
         hashes = rng.integers(0, 1000, size).astype(np.uint64)
         assert seen.add(hashes).tolist() == [not (h in truth or truth.add(h)) for h in hashes]
@@ -201,7 +201,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_nothing(tmp_path):
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
-        with pytest.raises(ChessworthError, match=r"Cannot write .*positions\.parquet"):
+        with pytest.raises(ChessworthError, match=r"Cannot write .*out: .*Free some space"):
             streaming.ingest(files, tmp_path / "out")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
