@@ -162,6 +162,7 @@ def heatmap_svg(
     hover: Sequence[str] | None = None,
     greyed: Collection[int] = (),
     marked: Collection[int] = (),
+    plain: Collection[int] = (),
     board: chess.BaseBoard | None = None,
 ) -> Markup:
     """64 values as coloured tiles. A NaN leaves its square blank, unless it is `greyed`."""
@@ -170,6 +171,6 @@ def heatmap_svg(
         grey, text = square in greyed, "" if np.isnan(value) else format(value, number_format)
         if text or grey:
             tip = hover[square] if hover else f"{chess.square_name(square)}: {text} {scale.unit}"
-            fill = GREY if grey else scale.colour(value)
+            fill = GREY if grey else "#ffffff" if square in plain else scale.colour(value)
             cells[square] = Cell(fill, text, tip, marked=square in marked, faint=grey)
     return board_svg(cells, title, board=board, scale=scale)

@@ -24,9 +24,18 @@ def _hover(row: dict[str, float], write: Callable[[float], str], unit: str) -> s
 
 
 def square_map(
-    table: pl.DataFrame, colour: str, piece: str, title: str, *, win: bool = False
+    table: pl.DataFrame,
+    colour: str,
+    piece: str,
+    title: str,
+    *,
+    win: bool = False,
+    only_marked: bool = False,
 ) -> Markup:
-    """One piece of a `Survey.table`, in pawns or as win probability, with key squares outlined."""
+    """One piece of a `Survey.table`, in pawns or as win probability, with key squares outlined.
+
+    With `only_marked`, the other squares get no colour.
+    """
     rows = table.filter(colour=colour, piece=piece)
     rows = rows.sort(pl.col("square").cast(pl.Enum(SQUARE_NAMES)))
     base, values = rows["base"][0], rows["value"].to_numpy()
@@ -44,12 +53,13 @@ def square_map(
         number_format=digits,
         hover=[_hover(row, lambda x: format(shown(x), digits), unit) for row in rows.to_dicts()],
         greyed=np.flatnonzero(rows["possible"].to_numpy() & ~enough).tolist(),
+        plain=np.flatnonzero(~rows["key"].to_numpy() & only_marked).tolist(),
         marked=np.flatnonzero(rows["key"].to_numpy()).tolist(),
     )
 
 
 def difference_map(table: pl.DataFrame, colour: str, piece: str, title: str) -> Markup:
-    """One piece's differences from the reference, outlined where they are beyond noise."""
+    """One piece's differences from the reference, coloured where they are beyond noise."""
     differences = table.with_columns(
         value="difference",
         low="difference_low",
@@ -58,7 +68,7 @@ def difference_map(table: pl.DataFrame, colour: str, piece: str, title: str) -> 
         enough_games=pl.col("beyond_noise").is_not_null(),
         key=pl.col("beyond_noise").fill_null(False),
     )
-    return square_map(differences, colour, piece, title)
+    return square_map(differences, colour, piece, title, only_marked=True)
 
 
 def method_maps(corpora: Sequence[Survey], method: str) -> Iterator[tuple[str, Markup]]:

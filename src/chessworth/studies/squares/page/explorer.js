@@ -2,7 +2,7 @@
 (() => {
   const root = document.currentScript.parentElement;
   const find = (selector) => root.querySelector(selector);
-  const { bins, colours, corpora } = JSON.parse(find('[type="application/json"]').textContent);
+  const { bins, colours, corpora, tuned } = JSON.parse(find('[type="application/json"]').textContent);
   const squareName = (square) => "abcdefgh"[square % 8] + ((square >> 3) + 1);
   const signed = (x, digits) => x.toFixed(digits).replace(/^-?(?=[0.]+$)|^(?=\d)/, "+").replace("-", "−");
   const chance = (pawns) => 100 / (1 + 10 ** (-pawns / 4));
@@ -17,22 +17,33 @@
     return parent.appendChild(element);
   }
 
+  // The tuned table comes from no corpus and has no intervals. It borrows the reference's histograms.
+  function tunedBoard({ phase, colour, piece }) {
+    const usual = corpora[0].boards[["adjusted", phase, colour, piece].join("/")];
+    const values = tuned[phase][find("[name=piece]").selectedIndex];
+    const value = usual.possible.map((can, s) => (can ? values[colour === "white" ? s : s ^ 56] : null));
+    const base = value.reduce((sum, x) => sum + x, 0) / usual.possible.filter(Boolean).length;
+    return { ...usual, value, base, key: [], enough_games: usual.possible };
+  }
+
   // What the controls ask for: the numbers, and how to write them.
   function currentView() {
     const view = Object.fromEntries([...root.querySelectorAll("select")].map((s) => [s.name, s.value]));
     const key = [view.method, view.phase, view.colour, view.piece].join("/");
+    const isTuned = (find("[name=corpus]").disabled = view.method === "tuned");
+    if (isTuned) view.corpus = "0";
     const corpus = corpora[parseInt(view.corpus)];
-    const board = corpus.boards[key];
+    const board = isTuned ? tunedBoard(view) : corpus.boards[key];
     const difference = view.corpus.endsWith("difference");
     const rescaled = view.corpus.endsWith("rescaled");
     const compared = difference || rescaled;
-    const reference = corpora[0].boards[key];
+    const reference = corpora[0].boards[key] ?? board;
     const centre = difference ? 0 : (rescaled ? reference : board).base;
     const column = (own, gap) => {
       if (!rescaled) return board[difference ? gap : own];
       return board[gap].map((x, s) => (x === null || reference.value[s] === null ? null : x + reference.value[s]));
     };
-    const plain = !difference && view.method === "adjusted" && view.piece !== "king";
+    const plain = !difference && view.method !== "paper" && view.piece !== "king";
     const pawns = (x) => (plain ? x.toFixed(2).replace("-", "−") : signed(x, 2));
     const win = (x) => (difference ? signed(chance(x) - 50, 1) : chance(x - centre).toFixed(1));
     const winUnit = difference ? "points of win probability" : "% win probability";
@@ -51,6 +62,7 @@
 
   function describe(view, square) {
     if (!view.board.possible[square]) return "A pawn cannot stand here.";
+    if (view.method === "tuned") return `${view.write(view.value[square])} ${view.unitName}.`;
     const games = plural(view.board.games[square], "game");
     if (view.value[square] === null) return `No value, from ${games}.`;
     const [value, low, high] = [view.value, view.low, view.high].map((x) => view.write(x[square]));
@@ -88,7 +100,7 @@
       ? ["worse", "within noise", "better"]
       : [view.write(view.centre - reach), view.unitName, view.write(view.centre + reach)];
     ends.forEach((text, index) => (find(".ends").children[index].textContent = text));
-    const games = find("[name=corpus]").selectedOptions[0].text;
+    const games = view.method === "tuned" ? "The tuned table" : find("[name=corpus]").selectedOptions[0].text;
     const phase = view.phase === "all" ? "" : `, ${view.phase}`;
     find("#explorer-title").textContent = `${games}: ${view.colour} ${view.piece}${phase}`;
     const meaning = view.method === "paper"
@@ -99,7 +111,9 @@
     const [ours, theirs] = [view.name, corpora[0].name];
     const subtracted = `Two things are subtracted first: any lead that ${ours} has whatever the squares, and the ${view.piece}'s mean difference over the board. What is left is how one square compares with the others.`;
     const alone = `Its ${view.piece} averages ${view.board.base.toFixed(2)} against ${view.reference.base.toFixed(2)} for ${theirs}, so compare squares on their scale.`;
-    find(".legend").textContent = [
+    find(".legend").textContent = view.method === "tuned"
+      ? "The table that chessworth ships for engines. It is fitted to positions disturbed by random moves, so that a square is not flattered by the masters' reasons for going there, and is tested by play. Click a square, or use the arrow keys."
+      : [
       view.difference ? `${ours} minus ${theirs}, in ${view.unitName}.` : view.compared ? `The value for ${theirs}, plus the difference.` : meaning,
       view.compared ? subtracted : view.corpus !== "0" && view.board.base ? alone : "",
       view.board.zone ? "With so few games, squares are pooled into zones." : "",
@@ -141,7 +155,7 @@
 
     const place = zone ? `${squareName(chosen)} and its zone (${zone})` : squareName(chosen);
     const caption = [
-      `Evaluations of the ${view.method === "adjusted" ? "quiet " : ""}positions with the piece here`,
+      `Evaluations of the ${view.method !== "paper" ? "quiet " : ""}positions with the piece here`,
       ` (${plural(total(counts), "case")}). The outer bars hold everything beyond them.`,
       view.compared ? ` The line is ${corpora[0].name}.` : "",
     ].join("");

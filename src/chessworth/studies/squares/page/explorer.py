@@ -8,6 +8,7 @@ from markupsafe import Markup
 from chessworth.board.position import PIECE_NAMES, SQUARE_NAMES
 from chessworth.pages import boards
 from chessworth.pages.html.page import renderer
+from chessworth.search.shipped.named import load_table
 from chessworth.studies.squares.method.sample import COLOURS, PHASES
 from chessworth.studies.squares.method.study import CorpusStudy
 from chessworth.studies.squares.method.survey import BIN_CENTRES, Survey
@@ -33,6 +34,13 @@ def _boards(corpus: Survey, compared: bool) -> dict[str, dict[str, Any]]:
     return {row.pop("board"): row for row in grouped.sort("board").iter_rows(named=True)}
 
 
+def _tuned() -> dict[str, list[list[float]]]:
+    """By phase: the package's table for White's six pieces. All phases is the mean of the two."""
+    table = load_table("tuned")
+    shares = zip(PHASES, (0.5, 1, 0), strict=True)
+    return {phase: table.blended(share).round(3).tolist() for phase, share in shares}
+
+
 def explorer(reference: Survey, other: CorpusStudy | None, *, start_on_other: bool) -> Markup:
     """`other` has been compared with the reference.
 
@@ -50,6 +58,7 @@ def explorer(reference: Survey, other: CorpusStudy | None, *, start_on_other: bo
         if start_on_other:
             start = "1-difference" if other.one_player else "1"
     methods = {key: f"{name} ({key})" for key, name in METHOD_NAMES.items()}
+    methods["tuned"] = "Made for play (tuned)"
     controls = [
         ("piece", "Piece", {name: name for name in PIECE_NAMES}, "knight"),
         ("colour", "Colour", {name: name for name in COLOURS}, "white"),
@@ -63,5 +72,6 @@ def explorer(reference: Survey, other: CorpusStudy | None, *, start_on_other: bo
         "bins": BIN_CENTRES.tolist(),
         "colours": colours | {"scale": boards.DIVERGING},
         "corpora": corpora,
+        "tuned": _tuned(),
     }
     return render("explorer.html", controls=controls, data=data)

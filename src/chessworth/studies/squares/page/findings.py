@@ -1,6 +1,5 @@
 """What the square values show, in sentences that are computed from them."""
 
-
 import polars as pl
 
 from chessworth.evaluators.labelling import RESULTS

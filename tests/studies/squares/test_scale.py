@@ -1,0 +1,63 @@
+"""Large corpora: sums over chunks, and results as labels."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+from scipy.special import expit
+
+import chessworth
+from chessworth.studies.squares.method import estimate, sample
+from chessworth.studies.squares.method.adjusted import material_lead
+from chessworth.studies.squares.method.ratings import ELO, values_by_rating
+from chessworth.studies.squares.method.scores import cross_validate_paper
+from chessworth.studies.squares.method.study import study
+from chessworth.studies.squares.settings import Squares
+from tests.studies.squares.conftest import STARTER
+
+
+def test_chunks_change_no_number(games, truth, label, monkeypatch):
+    few = label(games.where(games.group < 80), truth, 0)
+    whole, score = study(few, "all", "made", Squares()), cross_validate_paper(few, 0)
+    monkeypatch.setattr(sample, "CHUNK", 700)
+    monkeypatch.setattr(estimate, "BLOCK_GAMES", 300)
+    assert len(few) > 2 * 700
+    chunked = study(replace(few), "all", "made", Squares())
+    assert_frame_equal(
+        whole.survey.values.drop("key"), chunked.survey.values.drop("key"), abs_tol=1e-6
+    )
+    assert cross_validate_paper(few, 0) == pytest.approx(score)
+
+
+def test_values_by_rating_hold_the_gap_equal(games):
+    """One position a game, whose result is drawn from known odds. The stronger side is ahead."""
+    rng = np.random.default_rng(0)
+    rows = games.where(games.quiet)
+    number = np.arange(len(rows), dtype=np.int32)
+    rows = replace(rows, game=number, group=number, groups=len(rows))
+    lead = material_lead(rows) @ [50.0, 150, 160, 250, 450]
+    gap = np.rint(rng.normal(0, 100, len(rows)) + lead).astype(int)
+    won = rng.random(len(rows)) < expit((lead + gap) / ELO)
+    table = pl.DataFrame({"game": number, "result": np.where(won, "1-0", "0-1")})
+    table = table.with_columns(white_elo=1500 + gap // 2, black_elo=1500 + gap // 2 - gap)
+    found = values_by_rating(rows, table)
+    assert found["rating"].unique(maintain_order=True).to_list() == ["all", "1400 to 1599"]
+    pawn, knight = found.head(2).to_dicts()
+    assert 35 < pawn["elo_low"] < 50 < pawn["elo_high"] < 65
+    assert 1 < knight["pawns_low"] < 3 < knight["pawns_high"] < 5
+
+
+def test_results_need_no_engine_and_unrated_games_say_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHESSWORTH_STOCKFISH", "/no/engine")
+    found = chessworth.square_values(STARTER, tmp_path, labels="result", max_games=40)
+    assert found.by_rating.is_empty()
+    assert "Too few of these games have both" in (tmp_path / "index.html").read_text()
+
+
+def test_a_queen_below_a_rook_brings_a_warning(games, truth, label, capsys):
+    odd = truth - 5 * (sample.PIECE == 4)
+    study(label(games, odd, 0, noise=0.1), "these", "made", Squares())
+    assert re.search(r"a queen \(.*\) comes out below a rook", capsys.readouterr().err)
