@@ -13,6 +13,7 @@ from chessworth.board.position import from_frame, piece_count
 from chessworth.cli.main import main
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import STAMP
+from chessworth.games import ingest as streaming
 from chessworth.games import reading
 from chessworth.games.limits import MAX_GAME
 from chessworth.games.passages import passages
