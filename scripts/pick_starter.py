@@ -13,7 +13,8 @@ import zstandard
 
 from chessworth.board.notation import to_fens
 from chessworth.board.position import from_frame
-from chessworth.games.ingest import GAMES, POSITIONS, ingest
+from chessworth.games.dataset import GAMES, POSITIONS
+from chessworth.games.ingest import ingest
 from chessworth.games.settings import GameFilter
 from chessworth.games.text import read_text
 

@@ -1,5 +1,6 @@
 """Large corpora: sums over chunks, and results as labels."""
 
+import errno
 import re
 from dataclasses import replace
 
@@ -10,6 +11,8 @@ from polars.testing import assert_frame_equal
 from scipy.special import expit
 
 import chessworth
+from chessworth.compute.errors import ChessworthError
+from chessworth.studies.squares import api
 from chessworth.studies.squares.method import estimate, sample
 from chessworth.studies.squares.method.adjusted import material_lead
 from chessworth.studies.squares.method.ratings import ELO, values_by_rating
@@ -39,15 +42,44 @@ def test_values_by_rating_hold_the_gap_equal(games):
     number = np.arange(len(rows), dtype=np.int32)
     rows = replace(rows, game=number, group=number, groups=len(rows))
     lead = material_lead(rows) @ [50.0, 150, 160, 250, 450]
-    gap = np.rint(rng.normal(0, 100, len(rows)) + lead).astype(int)
-    won = rng.random(len(rows)) < expit((lead + gap) / ELO)
-    table = pl.DataFrame({"game": number, "result": np.where(won, "1-0", "0-1")})
-    table = table.with_columns(white_elo=1500 + gap // 2, black_elo=1500 + gap // 2 - gap)
-    found = values_by_rating(rows, table)
+    covered = []
+    for _ in range(30):
+        gap = np.rint(rng.normal(0, 100, len(rows)) + lead).astype(int)
+        won = rng.random(len(rows)) < expit((lead + gap) / ELO)
+        table = pl.DataFrame({"game": number, "result": np.where(won, "1-0", "0-1")})
+        table = table.with_columns(white_elo=1500 + gap // 2, black_elo=1500 + gap // 2 - gap)
+        found = values_by_rating(rows, table)
+        pawn, knight = found.head(2).to_dicts()
+        assert pawn["elo_high"] - pawn["elo_low"] < 25  # ignoring the gap would give 100
+        covered += [
+            pawn["elo_low"] < 50 < pawn["elo_high"],
+            knight["pawns_low"] < 3 < knight["pawns_high"],
+        ]
     assert found["rating"].unique(maintain_order=True).to_list() == ["all", "1400 to 1599"]
-    pawn, knight = found.head(2).to_dicts()
-    assert 35 < pawn["elo_low"] < 50 < pawn["elo_high"] < 65
-    assert 1 < knight["pawns_low"] < 3 < knight["pawns_high"] < 5
+    assert np.mean(covered) > 0.85
+
+
+def test_a_users_own_page_is_kept_and_a_failure_changes_nothing(tmp_path, monkeypatch):
+    def run(games, **options):
+        chessworth.square_values(STARTER, tmp_path, labels="result", max_games=games, **options)
+
+    def contents():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    (tmp_path / "index.html").write_text("mine")
+    with pytest.raises(ChessworthError, match="--force"):
+        run(3)
+    assert contents() == {tmp_path / "index.html": b"mine"}
+    run(3, force=True)
+    before = contents()
+
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(api, "write_text", full)
+    with pytest.raises(ChessworthError, match="space"):
+        run(4)
+    assert contents() == before
 
 
 def test_results_need_no_engine_and_unrated_games_say_so(tmp_path, monkeypatch):

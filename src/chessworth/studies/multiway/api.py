@@ -1,10 +1,12 @@
 """Build, measure and draw the graph of all positions within some plies."""
 
 from pathlib import Path
+from typing import Unpack
 
 from chessworth.board.notation import parse_fen
 from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.lab.evaluators import open_evaluator
 from chessworth.studies.multiway.colours import COLOURINGS, Colouring
@@ -40,6 +42,7 @@ def multiway(
     out: str | Path | None = None,
     colour: Colouring | None = None,
     collapse: Grouping | None = None,
+    **uci: Unpack[Uci],
 ) -> Analysis:
     """The graph of every position within `depth` plies; its `summary` holds the counts.
 
@@ -55,7 +58,9 @@ def multiway(
     )
     path = None if out is None else Path(out).expanduser()
     _check_output(path, colour, collapse)
-    judge = None if evaluator is None else open_evaluator(evaluator, nodes=nodes, cache=cache)
+    judge = (
+        None if evaluator is None else open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
+    )
     analysis = analyse(board, settings, judge)
     colour = colour or ("value" if judge else "distance")
     if path and path.suffix.lower() == ".html":

@@ -1,13 +1,15 @@
 import textwrap
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 import typer
 
-from chessworth.lab.options import Json, NoCache, Nodes
+from chessworth.evaluators.arguments import Uci
+from chessworth.lab.options import Json, NoCache, Nodes, engine_flags
 from chessworth.lab.output import print_json, print_table
 
 
+@engine_flags
 def command(
     fen: Annotated[str, typer.Argument(help="The first position, in quotes.")],
     depth: Annotated[int, typer.Option(help="Plies from the first position.")],
@@ -38,6 +40,7 @@ def command(
         typer.Option(help="Give the GraphML a vertex for each group of positions."),
     ] = None,
     as_json: Json = False,
+    **uci: Unpack[Uci],
 ) -> None:
     """Graph every position within some plies, merged by symmetry.
 
@@ -61,6 +64,7 @@ def command(
         out=out,
         colour=colour,
         collapse=collapse,
+        **uci,
     ).summary
     if as_json:
         print_json(summary)

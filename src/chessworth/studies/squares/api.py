@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import polars as pl
 
@@ -11,10 +11,13 @@ from chessworth.compute.atomic import write_text
 from chessworth.compute.bundled import reference_table
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet, write_csv
+from chessworth.compute.outputs import STAMPED, output_folder
+from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.labelling import label_chunks, source_name
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.evaluators.settings import LabelSquares
-from chessworth.games.ingest import GAMES, POSITIONS, REJECTED, ingest
+from chessworth.games.dataset import GAMES, POSITIONS, dataset_marks
+from chessworth.games.ingest import ingest
 from chessworth.games.settings import GameFilter
 from chessworth.games.sources import find_files
 from chessworth.lab.evaluators import open_evaluator
@@ -29,6 +32,12 @@ from chessworth.studies.squares.settings import Squares
 
 NO_PLAYER = "your files"
 CHUNK_GAMES = 4000
+OUTPUTS = {
+    "index.html": STAMPED,
+    "values.csv": "corpus,method,phase,colour,piece,square,value,",
+    "by-rating.csv": "rating,games,piece,pawns,pawns_low,",
+    **dataset_marks("ingested/"),
+}
 
 
 @dataclass(frozen=True)
@@ -70,58 +79,19 @@ def _sample(
     return sample
 
 
-def square_values(
-    files: str | Path | Iterable[str | Path],
-    out: str | Path,
-    *,
-    players: str | Sequence[str] = (),
-    labels: Literal["engine", "eval", "result"] = "engine",
-    engine: str | Path = "stockfish",
-    nodes: int = 1000,
-    cache: bool = True,
-    min_rating: int | None = None,
-    max_rating: int | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    time_controls: str | Sequence[str] = (),
-    max_games: int | None = None,
+def _study(
+    out: Path, players: Sequence[str], labelling: LabelSquares, evaluator: Evaluator | None
 ) -> SquareValues:
-    """Value every piece on every square in PGN files, beside the bundled master games.
-
-    It writes values.csv and index.html in the folder `out`, and the games as they were read in
-    `out`/ingested. `players` are the names of one person, whose own pieces are then valued.
-    `labels="eval"` reads the files' [%eval] comments, and `labels="result"` uses each game's
-    result, which adds by-rating.csv; neither needs an engine. The filters are those of `ingest`.
-    With fewer than 200 games, squares are pooled into zones.
-
-    Raises ChessworthError if the name fits no one or two people, or no game is left to study.
-    """
-    filters = GameFilter.checked(
-        {
-            "players": players,
-            "min_rating": min_rating,
-            "max_rating": max_rating,
-            "since": since,
-            "until": until,
-            "time_controls": time_controls,
-            "max_games": max_games,
-        }
+    """Study the games in `out`/ingested, and write the results in `out`."""
+    read, settings, reference = (
+        out / "ingested",
+        Squares(),
+        Survey.load(reference_table(REFERENCE_FILE)),
     )
-    labelling, settings = LabelSquares.checked({"source": labels, "nodes": nodes}), Squares()
-    out, reference = Path(out), Survey.load(reference_table(REFERENCE_FILE))
-    paths, read = find_files([files] if isinstance(files, str | Path) else files), out / "ingested"
-    if out.exists() and not out.is_dir():
-        raise ChessworthError(f"{out} is a file. Give a folder for the output.")
-    counts = ingest(paths, read, filters)
-    if not counts.games:
-        fix = "Loosen the filters" if counts.filtered else f"See {read / REJECTED}"
-        raise ChessworthError(f"No game is left to study ({counts}). {fix}.")
-
     games = read_parquet(
         read / GAMES, ["game", "white", "black", "result", "plies", "white_elo", "black_elo"]
     )
-    player = find_player(games, filters.players) if filters.players else None
-    evaluator = open_evaluator(engine, nodes=nodes, cache=cache) if labels == "engine" else None
+    player = find_player(games, players) if players else None
     sample = _sample(read, games, labelling, evaluator, player)
     name, source = player.name if player else NO_PLAYER, source_name(labelling, evaluator)
     own = study(sample, name, source, settings, reference, games)
@@ -138,3 +108,60 @@ def square_values(
     return SquareValues(
         own.survey.published(), metrics, sample.games, spellings, section.findings, own.by_rating
     )
+
+
+def square_values(
+    files: str | Path | Iterable[str | Path],
+    out: str | Path,
+    *,
+    players: str | Sequence[str] = (),
+    labels: Literal["engine", "eval", "result"] = "engine",
+    engine: str | Path = "stockfish",
+    nodes: int = 1000,
+    cache: bool = True,
+    min_rating: int | None = None,
+    max_rating: int | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    time_controls: str | Sequence[str] = (),
+    max_games: int | None = None,
+    encoding: str | None = None,
+    force: bool = False,
+    **uci: Unpack[Uci],
+) -> SquareValues:
+    """Value every piece on every square in PGN files, beside the bundled master games.
+
+    It writes values.csv and index.html in the folder `out`, and the games as they were read in
+    `out`/ingested. `players` are the names of one person, whose own pieces are then valued.
+    `labels="eval"` reads the files' [%eval] comments, and `labels="result"` uses each game's
+    result, which adds by-rating.csv; neither needs an engine. The filters are those of `ingest`.
+    With fewer than 200 games, squares are pooled into zones. It takes `force` to replace a file
+    that chessworth did not write.
+
+    Raises ChessworthError if the name fits no one or two people, or no game is left to study.
+    """
+    filters = GameFilter.checked(
+        {
+            "players": players,
+            "min_rating": min_rating,
+            "max_rating": max_rating,
+            "since": since,
+            "until": until,
+            "time_controls": time_controls,
+            "max_games": max_games,
+            "encoding": encoding,
+        }
+    )
+    labelling = LabelSquares.checked({"source": labels, "nodes": nodes})
+    paths = find_files([files] if isinstance(files, str | Path) else files)
+    with output_folder(out, OUTPUTS, force=force) as folder:
+        evaluator = None
+        if labels == "engine":
+            evaluator = open_evaluator(engine, nodes=nodes, cache=cache, **uci)
+        counts = ingest(paths, folder / "ingested", filters)
+        if not counts.games:
+            fix = (
+                "Loosen the filters" if counts.filtered else "`chessworth ingest` lists the causes"
+            )
+            raise ChessworthError(f"No game is left to study ({counts}). {fix}.")
+        return _study(folder, filters.players, labelling, evaluator)

@@ -1,10 +1,13 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 import typer
 
+from chessworth.evaluators.arguments import Uci
 from chessworth.lab.options import (
+    Encoding,
     Files,
+    Force,
     Json,
     MaxGames,
     MaxRating,
@@ -14,10 +17,12 @@ from chessworth.lab.options import (
     Since,
     TimeControl,
     Until,
+    engine_flags,
 )
 from chessworth.lab.output import print_json
 
 
+@engine_flags
 def command(
     files: Files,
     out: Annotated[
@@ -42,7 +47,10 @@ def command(
     until: Until = None,
     time_control: TimeControl = None,
     max_games: MaxGames = None,
+    encoding: Encoding = None,
+    force: Force = False,
     as_json: Json = False,
+    **uci: Unpack[Uci],
 ) -> None:
     """Value every piece on every square in your games, and compare them with the masters'.
 
@@ -66,6 +74,9 @@ def command(
         until=until,
         time_controls=time_control or (),
         max_games=max_games,
+        encoding=encoding,
+        force=force,
+        **uci,
     )
     if as_json:
         about = {"games": result.games, "spellings": result.spellings, "findings": result.findings}

@@ -101,6 +101,14 @@ def is_endgame(positions: Positions) -> NDArray[np.bool_]:
     return (counts[:, 1:5] + counts[:, 7:11]) @ CLASSICAL[1:] <= ENDGAME_MATERIAL
 
 
+def _planes(positions: Positions) -> NDArray[np.uint64]:
+    """Shape (n, 4), half a position's size: three bits of each square's kind, and its colour."""
+    pawns, knights, bishops, rooks, queens, kings, white, _ = positions.T
+    return np.column_stack(
+        [pawns | bishops | queens, knights | bishops | kings, rooks | queens | kings, white]
+    )
+
+
 def _columns(frame: pl.DataFrame, positions: Positions) -> dict[str, NDArray[Any]]:
     side = frame["side"].to_numpy() if "side" in frame.columns else np.zeros(frame.height)
     return {
@@ -118,8 +126,8 @@ def _columns(frame: pl.DataFrame, positions: Positions) -> dict[str, NDArray[Any
 class Sample:
     """n positions. Every field but the first two has a row for each."""
 
-    packed: Positions
-    """The positions of the whole corpus, which its parts share."""
+    packed: NDArray[np.uint64]
+    """The `_planes` of the whole corpus, which its parts share."""
     groups: int
     """How many groups the whole corpus has."""
     row: NDArray[np.int32]
@@ -138,7 +146,9 @@ class Sample:
     endgame: NDArray[np.bool_]
 
     @classmethod
-    def _of(cls, packed: Positions, group: NDArray[np.integer], columns: dict[str, Any]) -> Self:
+    def _of(
+        cls, packed: NDArray[np.uint64], group: NDArray[np.integer], columns: dict[str, Any]
+    ) -> Self:
         group = ranks(group)
         row = np.arange(len(packed), dtype=np.int32)
         return cls(packed, int(group.max(initial=0)) + 1, row, group, **columns)
@@ -147,19 +157,26 @@ class Sample:
     def of(cls, frame: pl.DataFrame) -> Self:
         """From labelled rows with a `group` column, and a `side` column for one player's games."""
         positions = from_frame(frame)
-        return cls._of(positions, frame["group"].to_numpy(), _columns(frame, positions))
+        return cls._of(_planes(positions), frame["group"].to_numpy(), _columns(frame, positions))
 
     @classmethod
     def gathered(cls, frames: Iterable[pl.DataFrame], most_rows: int) -> Self:
         """From such rows with no `group`, a frame at a time; near-copies are found here."""
-        packed, parts, end = np.empty((most_rows, 8), np.uint64), [], 0
+        columns: dict[str, NDArray[Any]] = {}
+        end = 0
         for frame in frames:
             positions, end = from_frame(frame), end + frame.height
-            packed[end - frame.height : end] = positions
-            parts.append(_columns(frame, positions))
-        columns = {name: np.concatenate([p.pop(name) for p in parts]) for name in list(parts[0])}
-        packed, game = packed[:end], columns["game"]
-        return cls._of(packed, groups_of_games(game, hashes(packed))[game], columns)
+            part = _columns(frame, positions) | {
+                "planes": _planes(positions),
+                "key": hashes(positions),
+            }
+            for name, values in part.items():
+                if name not in columns:
+                    columns[name] = np.empty((most_rows, *values.shape[1:]), values.dtype)
+                columns[name][end - frame.height : end] = values
+        columns = {name: values[:end] for name, values in columns.items()}
+        groups = groups_of_games(columns["game"], columns.pop("key"))
+        return cls._of(columns.pop("planes"), groups[columns["game"]], columns)
 
     def __len__(self) -> int:
         return len(self.pawns)
@@ -170,7 +187,10 @@ class Sample:
 
     @property
     def positions(self) -> Positions:
-        return self.packed[self.row]
+        """Where the pieces stand, with a state word of zero."""
+        one, two, four, white = self.packed[self.row].T
+        kinds = one & ~two & ~four, two & ~one & ~four, one & two, four & ~one & ~two, one & four
+        return np.column_stack([*kinds, two & four, white, np.zeros_like(white)])
 
     @cached_property
     def white(self) -> Matrix:
