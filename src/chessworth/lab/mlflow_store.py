@@ -27,6 +27,9 @@ OWNER = "chessworth.owner"
 """The tag that names the process which has a run open."""
 
 _SQLITE = "sqlite:///"
+_defaults: set[str] = set()
+"""MLflow exports the URI that it is given, which must not follow a notebook to the next project."""
+
 _PATH_COLUMNS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -49,7 +52,9 @@ def local_uri() -> str:
 
 def tracking_uri() -> str:
     """A relative SQLite path starts at the real project, also in a queued experiment's copy."""
-    uri = os.environ.get("MLFLOW_TRACKING_URI") or local_uri()
+    uri = os.environ.get("MLFLOW_TRACKING_URI")
+    if not uri or uri in _defaults:
+        _defaults.add(uri := local_uri())
     return f"{_SQLITE}{home() / uri.removeprefix(_SQLITE)}" if uri.startswith(_SQLITE) else uri
 
 

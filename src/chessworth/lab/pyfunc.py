@@ -1,6 +1,5 @@
 """The loader that MLflow calls for a logged model, in place of a pickle."""
 
-import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from chessworth.board.notation import from_fens
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.protocol import require
 from chessworth.lab.models import load_evaluator
+from chessworth.learning.plugins import rooted_at
 
 
 def _fens(given: Any) -> list[str]:
@@ -37,8 +37,7 @@ class FenModel:
     """
 
     def __init__(self, folder: Path) -> None:
-        folder = folder.resolve()
-        with contextlib.chdir(folder):  # its plug-ins lie there, under their paths in the project
+        with rooted_at(folder):  # its plug-ins lie there, under their paths in the project
             self._evaluator = load_evaluator(folder)
 
     def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:

@@ -1,23 +1,18 @@
-"""The Optuna storage, and putting it and MLflow right after a sweep was killed."""
+"""The Optuna storage, which gives up a trial when its heartbeat stops, and queues it again."""
 
 import os
-import socket
 import warnings
-from typing import Any
 
 import optuna
-import psutil
 import sqlalchemy
-from optuna.storages import RDBStorage
-from optuna.trial import TrialState
+from optuna.storages import RDBStorage, RetryHeartbeatStaleTrialCallback
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.lab import tracking
 from chessworth.lab.project import exclusive, state_folder
 
 STORAGE = "CHESSWORTH_SWEEP_STORAGE"
-HEARTBEAT, GRACE = 15, 90
-"""Seconds between a trial's signs of life, and without any before other machines give it up."""
+HEARTBEAT, GRACE = 5, 30
+"""Seconds between a trial's signs of life, and without any before it counts as dead."""
 
 
 def storage_url() -> str:
@@ -38,9 +33,11 @@ def open_storage() -> RDBStorage:
         with exclusive("sweep"), warnings.catch_warnings(action="ignore"):
             return RDBStorage(
                 url.render_as_string(hide_password=False),
-                engine_kwargs={"connect_args": patience},
+                # Training on several devices forks, and a pooled connection must not cross a fork.
+                engine_kwargs={"connect_args": patience, "poolclass": sqlalchemy.NullPool},
                 heartbeat_interval=HEARTBEAT,
                 grace_period=GRACE,
+                heartbeat_stale_trial_callback=RetryHeartbeatStaleTrialCallback(max_retry=1),
             )
     except ImportError:
         raise ChessworthError(
@@ -51,49 +48,3 @@ def open_storage() -> RDBStorage:
         raise ChessworthError(
             f"Cannot open the sweep storage {url}: {reason}. Start or repair it, or set {STORAGE}."
         ) from None
-
-
-def this_process() -> dict[str, Any]:
-    """Names a trial's owner. The start time tells it from a later process with the same id."""
-    started = psutil.Process().create_time()
-    return {"host": socket.gethostname(), "pid": os.getpid(), "started": started}
-
-
-def _has_died(owner: dict[str, Any] | None) -> bool:
-    if owner is None:
-        # A trial gets its owner under the lock that we hold, which covers all users of SQLite.
-        return storage_url().startswith("sqlite")
-    if owner["host"] != socket.gethostname():
-        return False  # left to Optuna's heartbeat
-    try:
-        process = psutil.Process(owner["pid"])
-        reused = abs(process.create_time() - owner["started"]) > 2
-        return reused or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
-
-
-def recover(storage: RDBStorage, study_name: str, mine: str | None) -> None:
-    """Fail the trials of dead processes, and end the MLflow runs that have no live trial.
-
-    It covers every stored study, since changed params may have left one behind. `study_name` is
-    the MLflow experiment to mend, and `mine` a parent run to leave open. Hold the sweep lock.
-    """
-    live: dict[str, set[str]] = {}
-    for stored in storage.get_all_studies():
-        study = optuna.load_study(study_name=stored.study_name, storage=storage)
-        optuna.storages.fail_stale_trials(study)
-        live[study.study_name] = set()
-        for trial in study.get_trials(states=[TrialState.RUNNING]):
-            if _has_died(trial.user_attrs.get("owner")):
-                study.tell(trial.number, state=TrialState.FAIL, skip_if_finished=True)
-            else:
-                live[study.study_name].add(str(trial.number))
-
-    client = tracking.connect()
-    for run in client.search_runs([tracking.experiment_id(study_name)], "status = 'RUNNING'"):
-        running = live.get(run.data.tags.get("optuna.study", ""))
-        if running is not None and run.info.run_id != mine:
-            number = run.data.tags.get("optuna.trial")
-            if not (number in running if number else running):
-                client.set_terminated(run.info.run_id, "KILLED")

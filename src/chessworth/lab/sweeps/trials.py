@@ -1,8 +1,11 @@
 """Run trials until a study has its total. Any number of processes may do this at once."""
 
 import math
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import optuna
@@ -10,88 +13,141 @@ from optuna.trial import FrozenTrial, TrialState
 
 from chessworth.compute.progress import note
 from chessworth.lab.project import exclusive
+from chessworth.lab.provenance import this_process
 from chessworth.lab.sweeps.problem import Problem
-from chessworth.lab.sweeps.storage import this_process
-from chessworth.lab.tracking import tracked_run
-
-RANDOM_TRIALS = 8
-"""Trials before the sampler starts to learn from the results."""
+from chessworth.lab.sweeps.storage import GRACE
+from chessworth.lab.tracking import Run, tracked_run
+from chessworth.learning.settings import Choice
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
 
 
-def _train(problem: Problem, parent: str, trial: optuna.Trial) -> float:
-    if trial.user_attrs.get("current_params"):
-        # A current value may lie outside the space. It is used, but the sampler never hears of it.
-        values = trial.user_attrs["values"]
-        for name in (name for name in values if values[name] in problem.space[name]):
-            problem.suggest(trial, name)
-    else:
-        values = {name: problem.suggest(trial, name) for name in problem.space}
-        trial.set_user_attr("values", values)
+@dataclass(frozen=True)
+class TrackedTrial:
+    """An Optuna trial and its MLflow run."""
 
-    curve: dict[int, dict[str, float]] = {}
+    _trial: optuna.Trial
+    run: Run
 
-    def on_epoch(epoch: int, mse: float) -> None:
-        if not math.isfinite(mse):
-            raise optuna.TrialPruned  # it has diverged
-        curve[epoch] = {"val_mse": mse}
-        trial.report(mse, epoch)
-        if trial.should_prune():
+    @property
+    def number(self) -> int:
+        return self._trial.number
+
+    def report(self, step: int, value: float) -> bool:
+        """Give the value so far. True means stop: the trial is pruned, or has diverged.
+
+        A child process may call this, so the verdict is kept in the storage.
+        """
+        if math.isfinite(value):
+            self._trial.report(value, step)
+            if not self._trial.should_prune():
+                return False
+        self._trial.set_user_attr("pruned_at", step)
+        return True
+
+    def pruned_at(self) -> int | None:
+        running = self._trial.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
+        return next((t.user_attrs.get("pruned_at") for t in running if t.number == self.number), 0)
+
+
+class Worker:
+    """One process's part in a sweep. Its trials are children of the MLflow run `parent`."""
+
+    def __init__(self, study: optuna.Study, problem: Problem[Any], parent: str) -> None:
+        self._study, self._problem, self._parent = study, problem, parent
+        self._seeded = False
+        study.pruner = (
+            optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=problem.search.warmup)
+            if problem.search.prune
+            else optuna.pruners.NopPruner()
+        )
+
+    def fill(self, total: int) -> None:
+        """Run trials until `total` are finished or under way."""
+        while True:
+            # Counting the trials and starting the next is one step, or workers would overshoot.
+            with ExitStack() as lock:
+                lock.enter_context(exclusive("sweep"))
+                optuna.storages.fail_stale_trials(self._study)
+                trials = self._study.get_trials(deepcopy=False)
+                if sum(map(_counts, trials)) >= total:
+                    return
+                if not any(map(_tries_current_params, trials)):
+                    start, space = self._problem.start, self._problem.space
+                    inside = {name: value for name, value in start.items() if value in space[name]}
+                    self._study.enqueue_trial(inside, {"current_params": True, "values": start})
+                # A process that was suspended for long finds that others have given its trial up.
+                with suppress(optuna.exceptions.UpdateFinishedTrialError):
+                    self._study.optimize(partial(self._objective, lock), n_trials=1)
+
+    def finish(self, total: int) -> None:
+        """Wait for other processes' trials, and take over those that turn out to be dead."""
+        if self._finished() < total:
+            note(f"Waiting for other processes' trials. A dead one is run again after {GRACE} s.")
+        while self._finished() < total:
+            time.sleep(0.5)
+            self.fill(total)
+
+    def _finished(self) -> int:
+        return len(self._study.get_trials(deepcopy=False, states=FINISHED))
+
+    def _objective(self, lock: ExitStack, trial: optuna.Trial) -> float:
+        trial.set_user_attr("worker", [trial.number, this_process()])
+        trial.set_user_attr("pruned_at", None)  # a retry inherits the dead trial's attributes
+        lock.close()
+        if not self._seeded:
+            # No other worker or restart, on any machine, begins with this trial's number.
+            search, self._seeded = self._problem.search, True
+            seed = int(np.random.SeedSequence([search.seed, trial.number]).generate_state(1)[0])
+            self._study.sampler = optuna.samplers.TPESampler(
+                seed=seed, n_startup_trials=search.random_trials
+            )
+        return self._evaluate(trial, self._choose(trial))
+
+    def _choose(self, trial: optuna.Trial) -> dict[str, Choice]:
+        problem = self._problem
+        if trial.user_attrs.get("current_params"):
+            # A current value may lie outside the space. It is used, unknown to the sampler.
+            values: dict[str, Choice] = trial.user_attrs["values"]
+            for name in (name for name in values if values[name] in problem.space[name]):
+                problem.suggest(trial, name)
+        else:
+            values = {name: problem.suggest(trial, name) for name in problem.space}
+            trial.set_user_attr("values", values)
+        return values
+
+    def _evaluate(self, trial: optuna.Trial, values: dict[str, Choice]) -> float:
+        problem, objective = self._problem, self._problem.objective
+        settings = problem.settings(values)
+        params = settings.model_dump(exclude=set(problem.irrelevant))
+        with tracked_run(
+            problem.study,
+            f"{problem.arm} trial {trial.number}",
+            params={"arm": problem.arm, **{k: v for k, v in params.items() if v != ()}},
+            datasets=problem.datasets,
+            tags={"optuna.study": self._study.study_name, "optuna.trial": str(trial.number)},
+            parent=self._parent,
+        ) as run:
+            tracked = TrackedTrial(trial, run)
+            value = problem.evaluate(settings, tracked)
+            step = tracked.pruned_at()
+            pruned = step is not None or not math.isfinite(value)
+            run.set_tag("optuna.state", "pruned" if pruned else "complete")
+            if not pruned:
+                run.log_metrics({f"best_{objective.metric}": value})
+        if pruned:
+            note(f"Trial {trial.number}: pruned at step {step or 0}")
             raise optuna.TrialPruned
-
-    with tracked_run(
-        problem.study,
-        f"{problem.arm} trial {trial.number}",
-        params={"arm": problem.arm, **problem.current.model_dump(), **values},
-        datasets={problem.study: problem.data},
-        tags={"optuna.study": trial.study.study_name, "optuna.trial": str(trial.number)},
-        parent=parent,
-    ) as run:
-        try:
-            mse, outcome = problem.validation_mse(values, on_epoch), "complete"
-            run.log_metrics({"best_val_mse": mse})
-        except optuna.TrialPruned:
-            mse, outcome = math.nan, "pruned"
-        run.log_curves(curve)
-        run.set_tag("optuna.state", outcome)
-    if outcome == "pruned":
-        note(f"Trial {trial.number}: pruned after {len(curve)} epochs")
-        raise optuna.TrialPruned
-    note(f"Trial {trial.number}: validation MSE {mse:.5f}")
-    return mse
+        note(f"Trial {trial.number}: {objective.label} {objective.shown(value)}")
+        return value
 
 
-def _claim(lock: ExitStack, problem: Problem, parent: str, trial: optuna.Trial) -> float:
-    trial.set_user_attr("owner", this_process())
-    lock.close()
-    return _train(problem, parent, trial)
+def _counts(trial: FrozenTrial) -> bool:
+    """A trial killed before it had a worker has no heartbeat either, and would run for ever."""
+    claimed = trial.user_attrs.get("worker", [None])[0] == trial.number
+    return trial.state in FINISHED or (trial.state == TrialState.RUNNING and claimed)
 
 
-def _lacks_current_params(trials: list[FrozenTrial]) -> bool:
-    return not any(
-        t.user_attrs.get("current_params") and t.state != TrialState.FAIL for t in trials
-    )
-
-
-def run_trials(study: optuna.Study, problem: Problem, total: int, parent: str) -> None:
-    """Add trials, as children of the MLflow run `parent`, until `total` are done or under way."""
-    study.pruner = (
-        optuna.pruners.MedianPruner(n_startup_trials=2, n_warmup_steps=problem.search.warmup)
-        if problem.search.prune
-        else optuna.pruners.NopPruner()
-    )
-    while True:
-        # Counting the trials and starting the next is one step, or workers would overshoot.
-        with ExitStack() as lock:
-            lock.enter_context(exclusive("sweep"))
-            trials = study.get_trials(deepcopy=False)
-            if sum(trial.state in (*FINISHED, TrialState.RUNNING) for trial in trials) >= total:
-                return
-            if _lacks_current_params(trials):
-                inside = {n: v for n, v in problem.start.items() if v in problem.space[n]}
-                study.enqueue_trial(inside, {"current_params": True, "values": problem.start})
-            # With one seed for all, every worker and every restart would draw the same values.
-            seed = int(np.random.default_rng([problem.search.seed, len(trials)]).integers(2**31))
-            study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=RANDOM_TRIALS)
-            study.optimize(partial(_claim, lock, problem, parent), n_trials=1)
+def _tries_current_params(trial: FrozenTrial) -> bool:
+    alive = trial.state == TrialState.WAITING or _counts(trial)
+    return alive and bool(trial.user_attrs.get("current_params"))
