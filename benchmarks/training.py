@@ -1,9 +1,12 @@
-"""Training the paper's endgame net, against the same net in Lightning on dense rows.
+"""Training the paper's endgame net, and four of them, against Lightning on dense rows.
 
-The baseline is the textbook way: a TensorDataset of ready-made rows, a shuffling DataLoader, and
-automatic optimisation, with logging, checkpoints and the progress bar off. Ours also pays for
-encoding the positions and for validation.
+The baseline is the textbook way for one net: a TensorDataset of ready-made rows, a shuffling
+DataLoader, and automatic optimisation, with logging, checkpoints and the progress bar off. Ours
+also pays for encoding the positions, for validation, for `self.log` by epoch, and for keeping the
+best weights. The ensemble's members each get a quarter of the rows, in batches of the same size.
 """
+
+from functools import partial
 
 import numpy as np
 import pytorch_lightning as pl
@@ -13,10 +16,14 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from benchmarks.endings import starter_endings
 from benchmarks.measure import Result, rate
+from chessworth.learning.data import Rows
+from chessworth.learning.hardware import quiet_lightning
 from chessworth.learning.inference import one_thread
 from chessworth.learning.settings import Hardware, Training
-from chessworth.learning.training import Rows, fit, quiet_lightning
+from chessworth.learning.training import fit
+from chessworth.studies.endgames.method.batch import Batch
 from chessworth.studies.endgames.method.features import PLANES, piece_squares
+from chessworth.studies.endgames.method.module import EndgameData, EndgameModule
 from chessworth.studies.endgames.method.nets import PlainNet
 
 POSITIONS, VALIDATION = 36_000, 4_500
@@ -42,10 +49,14 @@ def run() -> dict[str, Result]:
     np.put_along_axis(dense, piece_squares(positions), 1, axis=1)
     dataset = TensorDataset(torch.tensor(dense[:, :PLANES]), torch.tensor(scores))
 
-    def ours() -> int:
-        rows = Rows(PlainNet.encode(positions), scores)
-        validation = rows.take(np.arange(VALIDATION))
-        result = fit(PlainNet(64, 2), rows, validation, TRAINING, Hardware(), seed=0)
+    def ours(members: int) -> int:
+        rows = Rows(PlainNet.encode(Batch(positions)), scores)
+        train, validation = (
+            [rows.take(part) for part in np.array_split(np.arange(count), members)]
+            for count in (POSITIONS, VALIDATION)
+        )
+        data = EndgameData.of(train=train, validation=validation, batch_size=TRAINING.batch_size)
+        result = fit(EndgameModule(members=members), data, TRAINING, Hardware(), seed=0)
         return len(result.curves) * POSITIONS
 
     def baseline() -> int:
@@ -61,4 +72,8 @@ def run() -> dict[str, Result]:
         return trainer.current_epoch * POSITIONS
 
     with one_thread(), quiet_lightning():
-        return {"training": Result(rate(ours), rate(baseline), "positions/s", at_least=5)}
+        textbook = rate(baseline)
+        return {
+            name: Result(rate(partial(ours, members)), textbook, "positions/s", at_least=target)
+            for name, members, target in (("training", 1, 2), ("training_ensemble", 4, 3.5))
+        }

@@ -34,12 +34,12 @@ def _write(path: Path) -> None:
 def _train(path: Path) -> None:
     """Print the positions trained on, and this process's peak resident memory in bytes."""
     from chessworth.learning.settings import Hardware
-    from chessworth.studies.endgames.method.arms import NEEDED, Part, train_once
+    from chessworth.studies.endgames.method.arms import ArmRows, train_once
+    from chessworth.studies.endgames.method.module import NEEDED
     from chessworth.studies.endgames.settings import Arm
 
     arm, frame = Arm(max_epochs=1), read_parquet(path, NEEDED)
-    parts = [Part.of(frame, split, arm) for split in ("train", "validation")]
-    trained = train_once(*parts, arm, Hardware())
+    trained = train_once(ArmRows.of(frame, arm), arm, Hardware())
     unit = 1 if sys.platform == "darwin" else 1024
     print(trained.train_positions, unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 

@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.learning.inference import BATCH, Column
+from chessworth.learning.inference import Column
+
+EVALUATION_BATCH = 8192
 
 Pair: TypeAlias = tuple[tuple[Tensor, ...], Tensor]
 """The arguments of a net's `forward`, and the targets."""
@@ -135,7 +137,7 @@ class RowData(pl.LightningDataModule):
         return Batches(self.rows("train"), self.batch_size, self.seed, self.trainer)
 
     def val_dataloader(self) -> Batches:
-        return Batches(self.rows("validation"), max(self.batch_size, BATCH))
+        return Batches(self.rows("validation"), max(self.batch_size, EVALUATION_BATCH))
 
     def test_dataloader(self) -> Batches:
-        return Batches(self.rows("test"), max(self.batch_size, BATCH))
+        return Batches(self.rows("test"), max(self.batch_size, EVALUATION_BATCH))

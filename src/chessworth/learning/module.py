@@ -1,6 +1,7 @@
 """The LightningModule that trains one net, or the members of an ensemble side by side."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -13,6 +14,8 @@ from torch.nn.functional import mse_loss
 from chessworth.learning.data import Pair, Step
 from chessworth.learning.inference import optional
 
+LOG_EVERY = 128
+"""A call of `self.log` costs a third of a small net's step, so steps are logged in groups."""
 MSE_EVERY = 8
 """Under a net's own loss, `train_mse` needs a second forward pass. One step in so many gets it."""
 
@@ -40,6 +43,7 @@ class Regressor(pl.LightningModule):
     ) -> None:
         super().__init__()
         self.nets = nn.ModuleList(nets)
+        self._unlogged: dict[str, list[tuple[Tensor, int]]] = defaultdict(list)
         self.hparams.update(
             learning_rate=learning_rate, weight_decay=weight_decay, schedule=schedule
         )
@@ -62,32 +66,50 @@ class Regressor(pl.LightningModule):
             yield member, self.nets[member], pair
 
     def training_step(self, batch: Step, batch_idx: int) -> Tensor:
-        losses, squares, count = [], [], 0
+        losses = []
+        if batch_idx == 0:
+            self._unlogged.clear()
         for _, net, (inputs, targets) in self._pairs(batch):
             if own_loss := optional(net, "loss"):
-                loss, mse = own_loss(inputs, targets), None
-                self.log("train_loss", loss, batch_size=len(targets), **_BY_EPOCH)
+                loss = own_loss(inputs, targets)
+                self._unlogged["train_loss"].append((loss.detach(), len(targets)))
                 if batch_idx % MSE_EVERY == 0 and targets.ndim == 1:
                     with torch.no_grad():
                         mse = _mse(net(*inputs), targets)
+                    self._unlogged["train_mse"].append((mse, len(targets)))
             else:
-                loss = mse = _mse(net(*inputs), targets)
-            if mse is not None:
-                squares.append(mse.detach() * len(targets))
-                count += len(targets)
+                loss = _mse(net(*inputs), targets)
+                self._unlogged["train_mse"].append((loss.detach(), len(targets)))
             penalty = optional(net, "penalty")
             losses.append(loss + penalty() if penalty else loss)
-        if count:
-            self.log("train_mse", _total(squares) / count, batch_size=count, **_BY_EPOCH)
+        if batch_idx % LOG_EVERY == 0 or batch_idx + 1 == self.trainer.num_training_batches:
+            while self._unlogged:
+                self._log_mean(*self._unlogged.popitem())
         # The members share no weights, so each gets the gradient of its own loss.
-        return _total(losses)
+        return sum(losses[1:], losses[0])
+
+    def _log_mean(self, name: str, means: list[tuple[Tensor, int]], prog_bar: bool = False) -> None:
+        """Add the means of some batches, with their sizes, to the epoch's mean."""
+        values, sizes = torch.stack([mean for mean, _ in means]), [size for _, size in means]
+        mean = (values.float() * torch.tensor(sizes, device=values.device)).sum() / sum(sizes)
+        self.log(
+            name,
+            mean,
+            prog_bar,
+            on_step=False,
+            on_epoch=True,
+            batch_size=sum(sizes),
+            sync_dist=True,
+        )
 
     def _evaluate(self, batch: Step, name: str) -> None:
-        for member, net, (inputs, targets) in self._pairs(batch):
-            mse = _mse(net(*inputs), targets)
-            self.log(name, mse, batch_size=len(targets), prog_bar=True, **_BY_EPOCH)
-            if isinstance(batch, dict):
-                self.log(member_metric(name, member), mse, batch_size=len(targets), **_BY_EPOCH)
+        errors = {
+            member: (_mse(net(*inputs), targets), len(targets))
+            for member, net, (inputs, targets) in self._pairs(batch)
+        }
+        self._log_mean(name, list(errors.values()), prog_bar=True)
+        for member, error in errors.items() if isinstance(batch, dict) else ():
+            self._log_mean(member_metric(name, member), [error])
 
     def validation_step(self, batch: Step, batch_idx: int) -> None:
         self._evaluate(batch, "val_mse")
@@ -124,14 +146,7 @@ class Regressor(pl.LightningModule):
         return super().transfer_batch_to_device(batch, device, dataloader_idx)
 
 
-_BY_EPOCH: dict[str, Any] = {"on_step": False, "on_epoch": True, "sync_dist": True}
-
-
 def _mse(predictions: Tensor, targets: Tensor) -> Tensor:
     if predictions.shape != targets.shape:  # torch would broadcast (n, 1) against (n,)
         raise ValueError(f"The net gave shape {tuple(predictions.shape)}. It must give (n,).")
     return mse_loss(predictions.to(targets.dtype), targets)
-
-
-def _total(terms: list[Tensor]) -> Tensor:
-    return sum(terms[1:], terms[0])
