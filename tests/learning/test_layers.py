@@ -1,12 +1,9 @@
-"""Our fast layer and optimiser step, against torch's own."""
-
-import copy
+"""Our fast layer, against torch's own."""
 
 import pytest
 import torch
 from torch import nn
 
-from chessworth.learning.adam import BareAdamW
 from chessworth.learning.lookup import ABSENT, Lookup, bag_sum
 
 
@@ -31,17 +28,3 @@ def test_a_lookup_is_a_linear_layer_on_zeros_and_ones():
 def test_an_index_past_the_end_is_refused():
     with pytest.raises(IndexError):
         Lookup(4, 2)(torch.tensor([[4]], dtype=torch.int16))
-
-
-def test_bare_steps_give_the_weights_of_torchs_adamw():
-    indices, _ = sparse_rows()
-    ours = nn.Sequential(Lookup(20, 7), nn.ReLU(), nn.Linear(7, 1))
-    theirs, targets = copy.deepcopy(ours), torch.randn(30, 1)
-    bare = BareAdamW(torch.optim.AdamW(ours.parameters(), 0.01, weight_decay=0.5))
-    stock = torch.optim.AdamW(theirs.parameters(), 0.01, weight_decay=0.5)
-    for _ in range(20):
-        bare.descend(nn.functional.mse_loss(ours(indices), targets))
-        stock.zero_grad()
-        nn.functional.mse_loss(theirs(indices), targets).backward()
-        stock.step()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

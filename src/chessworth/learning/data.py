@@ -68,7 +68,9 @@ class Batches:
         if self.seed is None:
             return np.arange(count)
         epoch = self.trainer.current_epoch if self.trainer else 0
-        return np.random.default_rng([self.seed, epoch]).permutation(count)
+        order = np.random.default_rng([self.seed, epoch]).permutation(count)
+        # Batch normalisation cannot train on a last batch of one row.
+        return np.append(order, order[0]) if count % self.size == 1 else order
 
     def _own(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """This device's part of a batch. None may be empty, or the others would wait for ever."""

@@ -46,7 +46,7 @@ def predict(net: nn.Module, inputs: Sequence[Column]) -> NDArray[np.float64]:
     weight, was_training = next(net.parameters()), net.training
     result = np.empty(len(inputs[0]))
     net.eval()
-    with one_thread(), torch.inference_mode():
+    with one_thread(), torch.no_grad():
         for start in range(0, len(result), BATCH):
             parts = (torch.tensor(np.asarray(array[start : start + BATCH])) for array in inputs)
             batch = (

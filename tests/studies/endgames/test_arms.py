@@ -6,24 +6,27 @@ from chessworth.board.notation import from_fens
 from chessworth.board.position import from_frame
 from chessworth.lab.models import load_evaluator
 from chessworth.learning.settings import Hardware
-from chessworth.studies.endgames.method.arms import Part, predict_test, train_arm, train_once
-from chessworth.studies.endgames.settings import Arm, TrainEndgames
+from chessworth.studies.endgames.method.arms import ArmRows, predict_test, train_once
+from chessworth.studies.endgames.method.module import Part
+from chessworth.studies.endgames.method.nets import NETS
+from chessworth.studies.endgames.method.routers import ROUTERS
+from chessworth.studies.endgames.settings import BUILT_IN, Arm, TrainEndgames
 
 QUICK = {"max_epochs": 8, "learning_rate": 0.01, "batch_size": 128, "width": 16, "seeds": 1}
 
 
 def trained(frame, arm):
-    return train_once(
-        Part.of(frame, "train", arm), Part.of(frame, "validation", arm), arm, Hardware()
-    )
+    """The model, and its predictions for the test rows."""
+    model = train_once(ArmRows.of(frame, arm), arm, Hardware())
+    test = Part.of(frame, "test", model.ensemble.nets[0], arm.router)
+    return model, predict_test(test, "arm", model)["prediction"][0].to_numpy()
 
 
 @pytest.mark.parametrize(
     "options", [{}, {"router": "walk"}, {"router": "degree"}, {"net": "pieces"}], ids=str
 )
 def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, walks, tmp_path, options):
-    model, test = trained(classified, Arm(**QUICK, **options)), classified.filter(split="test")
-    movers = predict_test(classified, "arm", [model])["prediction"][0].to_numpy()
+    (model, movers), test = trained(classified, Arm(**QUICK, **options)), classified.filter(split="test")
     assert np.corrcoef(movers, test["score"])[0, 1] > 0.2
 
     model.ensemble.saved(walks).save(tmp_path / "arm")
@@ -36,18 +39,12 @@ def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, walks, 
 
 def test_test_labels_play_no_part_in_training(classified):
     spoilt = classified.with_columns(score=pl.when(split="test").then(9).otherwise("score"))
-    arm = Arm(**QUICK | {"max_epochs": 2, "seeds": 2}, router="degree")
-    first, second = (
-        predict_test(frame, "degree", train_arm(frame, arm, Hardware()))
-        for frame in (classified, spoilt)
-    )
-    assert first.equals(second)
-    assert first.select("share", "seed").rows() == [(1, 0), (1, 1), (0.25, 0), (0.25, 1)]
-    assert first["val_mse"].n_unique() == 4
+    arm = Arm(**QUICK | {"max_epochs": 2}, router="degree")
+    assert (trained(classified, arm)[1] == trained(spoilt, arm)[1]).all()
 
 
 def test_a_share_is_of_whole_games_and_lies_within_a_larger_one(classified):
-    train = Part.of(classified, "train", Arm())
+    train = ArmRows.of(classified, Arm()).train
     quarter, half = train.sample(0.25, seed=1), train.sample(0.5, seed=1)
     assert not set(train.groups[quarter]) & set(train.groups[~quarter])
     assert len(set(train.groups[quarter])) == round(len(set(train.groups)) / 4)
@@ -59,3 +56,12 @@ def test_an_arm_takes_the_shared_values_that_it_does_not_override():
         {"shared": {"width": 8, "depth": 3}, "arms": {"a": {"width": 64}}}
     )
     assert (settings.arm("a").width, settings.arm("a").depth) == (64, 3)
+
+
+def test_params_of_the_release_keep_their_small_siblings():
+    settings = TrainEndgames.checked({"arms": {"old": {}, "new": {"small": False, "curve": [0.5]}}})
+    assert (settings.arm("old").shares, settings.arm("new").shares) == ([1, 0.25], [1, 0.5])
+
+
+def test_the_settings_know_every_built_in_name():
+    assert (set(BUILT_IN["net"]), set(BUILT_IN["router"])) == (set(NETS), set(ROUTERS))

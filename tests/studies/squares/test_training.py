@@ -5,7 +5,7 @@ import pytest
 from chessworth.board.position import from_frame
 from chessworth.lab.models import load_evaluator
 from chessworth.learning.settings import Hardware
-from chessworth.learning.training import predict
+from chessworth.learning.inference import predict
 from chessworth.studies.squares.method.objective import validation_mse
 from chessworth.studies.squares.method.sample import Sample
 from chessworth.studies.squares.method.scores import mean_table

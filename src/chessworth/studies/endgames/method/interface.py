@@ -10,7 +10,7 @@ from torch import nn
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.lab.code import code_files, digests
-from chessworth.learning.inference import Column, optional
+from chessworth.learning.inference import Column, optional, predict
 from chessworth.learning.plugins import blamed, is_plugin, load_plugin, plugin_digests
 from chessworth.studies.endgames.method.batch import Batch, PackedPlanes
 from chessworth.studies.endgames.method.nets import NETS
@@ -26,7 +26,10 @@ def make_net(name: str, options: dict[str, Any], width: int, depth: int) -> nn.M
     if not (inspect.isclass(kind) and issubclass(kind, nn.Module)):
         raise ChessworthError(f"The net {name} is not a subclass of torch.nn.Module.")
     with blamed(name, f"be made with the options {options}"):
-        return kind(**options)
+        net = kind(**options)
+        if any(map(nn.parameter.is_lazy, net.parameters())):  # such layers take shape on first use
+            predict(net, encoded(net, Batch.from_fens(["8/8/8/4k3/8/8/3QK3/8 w - - 0 1"])))
+    return net
 
 
 def encoded(net: nn.Module, batch: Batch) -> tuple[Column, ...]:

@@ -1,0 +1,304 @@
+"""A researcher's own nets, routers and callbacks, and the pages that explain them."""
+
+import json
+import re
+import shlex
+import shutil
+import signal
+
+import chess
+import numpy as np
+import polars as pl
+import pytest
+from ruamel.yaml import YAML
+
+import chessworth
+from chessworth.board.notation import from_boards
+from chessworth.board.position import from_frame
+from chessworth.compute.errors import ChessworthError
+from chessworth.compute.frames import write_parquet
+from chessworth.lab.checkpoints import checkpoint_folder
+from chessworth.lab.models import load_evaluator
+from chessworth.learning.settings import Hardware
+from chessworth.studies.endgames.check import check
+from chessworth.studies.endgames.method.arms import ArmRows, predict_test, train_once
+from chessworth.studies.endgames.method.batch import Batch
+from chessworth.studies.endgames.method.interface import net_digest
+from chessworth.studies.endgames.method.module import Part
+from chessworth.studies.endgames.settings import Arm, TrainEndgames
+from tests.conftest import ROOT
+from tests.lab.lab import Lab
+from tests.lab.test_docs import blocks
+
+PAGE = "docs/plugins.md"
+ARMS = {
+    name: arm
+    for block in blocks(PAGE, "yaml")
+    for name, arm in YAML(typ="safe").load(block)["train_endgames"]["arms"].items()
+}
+MINE = """
+import torch
+from torch import nn
+from chessworth.studies.endgames.method.module import EndgameModule
+from plugins.sizes import UNITS
+
+class Encodes(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.Sequential(nn.LazyLinear(UNITS), nn.BatchNorm1d(UNITS), nn.LazyLinear(1))
+    @staticmethod
+    def encode(batch):
+        return batch.planes.sum(axis=(2, 3)), batch.walk
+    def forward(self, counts, walk):
+        return self.layers(torch.cat([counts, walk[:, None]], 1))[:, 0].sigmoid()
+
+class Hooks(EndgameModule):
+    def __init__(self):
+        super().__init__()
+        self.layer = nn.Linear(768, 1)
+    def forward(self, planes):
+        return self.layer(planes.flatten(1))[:, 0].sigmoid()
+    def training_step(self, batch, batch_idx):
+        inputs, targets = batch
+        return nn.functional.binary_cross_entropy(self(*inputs), targets)
+
+class Column(Encodes):
+    def forward(self, *inputs):
+        return super().forward(*inputs)[:, None]
+
+class Squeezes(Encodes):
+    def forward(self, *inputs):
+        return super().forward(*inputs).squeeze()
+
+class NoTuple(Encodes):
+    encode = staticmethod(lambda batch: batch.planes)
+
+class NoMean(Encodes):
+    def loss(self, inputs, targets):
+        return (self(*inputs) - targets) ** 2
+
+def constant(batch):
+    return 1
+"""
+
+
+def add_the_pages_plugins(folder):
+    for code in blocks(PAGE, "python"):
+        (folder / code.splitlines()[0].removeprefix("# ")).write_text(code)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "plugins", tmp_path / "plugins")
+    add_the_pages_plugins(tmp_path)
+    files = {"mine": MINE, "sizes": "UNITS = 4", "typo": "x = (", "fails": "\n1 / 0"}
+    for name, code in files.items():
+        (tmp_path / f"plugins/{name}.py").write_text(code)
+    (tmp_path / "params.yaml").touch()
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_planes_are_from_the_movers_side(random_boards):
+    boards = random_boards[::97]
+    for board, planes in zip(boards, Batch(from_boards(boards)).planes, strict=True):
+        seen = board if board.turn else board.mirror()
+        assert {tuple(index) for index in np.argwhere(planes).tolist()} == {
+            (6 * (not p.color) + p.piece_type - 1, chess.square_rank(s), chess.square_file(s))
+            for s, p in seen.piece_map().items()
+        }
+
+
+@pytest.mark.parametrize(
+    "params",
+    [*ARMS.values(), {"net": "plugins/mine.py:Encodes"}, {"net": "plugins/mine.py:Hooks"}],
+    ids=lambda params: params["net"],
+)
+def test_a_plugin_learns_and_its_saved_model_predicts_the_same(project, classified, walks, params):
+    arm = Arm.checked({"max_epochs": 3, "batch_size": 64, "learning_rate": 0.02} | params)
+    check(TrainEndgames(arms={"mine": arm}))
+    model = train_once(ArmRows.of(classified, arm), arm, Hardware())
+    assert model.fit.curves[2]["val_mse"] != model.fit.curves[0]["val_mse"]
+    test = classified.filter(split="test")
+    rows = Part.of(test, "test", model.ensemble.nets[0], arm.router)
+    movers = predict_test(rows, "mine", model)["prediction"][0].to_numpy()
+    assert np.corrcoef(movers, test["score"])[0, 1] > 0.1
+
+    model.ensemble.saved(walks).save(project / "model")
+    scores = load_evaluator(project / "model").evaluate(from_frame(test)).score
+    assert scores == pytest.approx(np.where(test["white_to_move"], movers, 1 - movers), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"net": "plugins/cn.py:Cnn"}, "no plug-in plugins/cn.py.*has cnn.py"),
+        ({"net": "plugins/cnn.py:CNN"}, "has no CNN. It defines Cnn"),
+        ({"net": "plugins/cnn.py"}, "plugins/FILE.py:NAME"),
+        ({"net": "plugins/../cnn.py:Cnn"}, "plugins/FILE.py:NAME"),
+        ({"net": "plugins/typo.py:Net"}, "SyntaxError.*line 1"),
+        ({"net": "plugins/fails.py:Net"}, r"fails.py, line 2\). ZeroDivisionError"),
+        ({"net": "plugins/pawns.py:pawns"}, "not a subclass of torch.nn.Module"),
+        ({"net": "plugins/cnn.py:Cnn", "options": {"chanels": 2}}, "argument 'chanels'"),
+        ({"net": "plugins/cnn.py:Cnn", "widen": 2}, "for built-in nets"),
+        ({"options": {"channels": 2}}, "plain cannot be made"),
+        ({"net": "plugins/mine.py:Column"}, r"gave shape \(7, 1\)"),
+        ({"net": "plugins/mine.py:Squeezes"}, r"n = 1 it gave shape \(\)"),
+        ({"net": "plugins/mine.py:NoTuple"}, "must give a tuple"),
+        ({"net": "plugins/mine.py:NoMean"}, "must be a scalar"),
+        ({"net": "plugins/mine.py:Hooks", "router": "degree"}, "cannot have a router"),
+        ({"router": "plugins/mine.py:constant"}, "one finite number for each"),
+        ({"callbacks": [{"class_path": "pathlib.Path"}]}, "not a subclass"),
+        ({"callbacks": [{"class_path": "pytorch_lightning.callbacks.Timr"}]}, "Timr"),
+        ({"callbacks": [{"class_path": "pytorch_lightning.callbacks.EarlyStopping"}]}, "monitor"),
+    ],
+)
+def test_a_mistake_is_named_before_training(project, params, message):
+    with pytest.raises(ChessworthError, match=f"arms.mine.*{message}"):
+        check(TrainEndgames.checked({"arms": {"mine": params}}))
+
+
+def test_an_edit_changes_the_digests_of_only_the_arms_that_use_the_file(project):
+    settings = TrainEndgames.checked({"arms": {"a": {"net": "plugins/mine.py:Encodes"}, **ARMS}})
+    before, digest = check(settings), net_digest(settings.arm("a"))
+    (project / "plugins/sizes.py").write_text("UNITS = 5")
+    assert [path for path, text in check(settings).items() if text != before[path]] == [
+        "plugins/endgames/a"
+    ]
+    assert net_digest(settings.arm("a")) != digest
+
+
+def test_a_saved_model_runs_only_the_projects_unchanged_plugin(project, classified, walks):
+    arm, plugin = Arm(net="plugins/cnn.py:Cnn", max_epochs=1), project / "plugins/cnn.py"
+    folder = project / "model"
+    train_once(ArmRows.of(classified, arm), arm, Hardware()).ensemble.saved(walks).save(folder)
+    assert {path.name for path in folder.iterdir()} == {"model.json", "weights.npz"}
+    code = plugin.read_text()
+    plugin.write_text(code.replace("draw / 2", "draw / 3"))
+    with pytest.raises(ChessworthError, match=r"plugins/cnn\.py has changed"):
+        load_evaluator(folder)
+    plugin.unlink()
+    (folder / "plugins").mkdir()
+    (folder / "plugins/cnn.py").write_text(code)
+    with pytest.raises(ChessworthError, match=r"plugins/cnn\.py, which is missing"):
+        load_evaluator(folder)
+    header = folder / "model.json"
+    header.write_text(header.read_text().replace("plugins/cnn", "model/plugins/cnn"))
+    with pytest.raises(ChessworthError, match="damaged"):
+        load_evaluator(folder)
+
+
+def test_checkpoints_are_found_again_only_with_the_same_data_params_and_code(project):
+    data, arm = project / "rows", Arm(net="plugins/cnn.py:Cnn")
+    data.write_text("rows")
+
+    def opened(arm):
+        return checkpoint_folder("arm", "chessworth.learning.training", data, [arm])
+
+    def left(arm):
+        with pytest.raises(KeyboardInterrupt), opened(arm) as folder:
+            raise KeyboardInterrupt
+        return folder
+
+    folders = [left(arm), left(arm.model_copy(update={"patience": 9}))]
+    assert left(arm) == folders[0]
+    for path in (data, project / "plugins/cnn.py"):
+        path.write_text(path.read_text() + "\n")
+        folders.append(left(arm))
+    assert len(set(folders)) == 4
+    with opened(arm) as running:
+        with opened(arm) as twin:
+            assert twin != running
+        assert list(running.parent.iterdir()) == [running]
+    assert not running.exists()
+
+
+def test_a_dataset_has_fens_and_scores_for_both_sides(project, classified, monkeypatch):
+    write_parquet(project / "data/classified/endgames.parquet", classified)
+    monkeypatch.chdir(project / "plugins")
+    test = chessworth.load_dataset("endgames", "test")
+    assert test.height == classified.filter(split="test").height
+    lone_king = test.filter(material="KQvK").filter(pl.col("mover_score") != 0.5)
+    assert set(lone_king["white_to_move"]) == {True, False}
+    for row in lone_king.iter_rows(named=True):
+        board = chess.Board(row["fen"])
+        assert row["white_score"] == bool(board.pieces(chess.QUEEN, chess.WHITE))
+        assert row["mover_score"] == bool(board.pieces(chess.QUEEN, board.turn))
+        assert row["degree"] == board.legal_moves.count()
+    documented = re.findall(r"`(\w+)`", (ROOT / "docs/notebook.md").read_text())
+    assert {*test.columns, *classified.columns} <= set(documented)
+    for arguments, message in ((["pawns"], "endgames or"), (["endgames", "val"], "validation")):
+        with pytest.raises(ChessworthError, match=message):
+            chessworth.load_dataset(*arguments)
+
+
+KILL = """
+import os, pathlib, pytorch_lightning as pl
+
+class Kill(pl.Callback):
+    def on_train_epoch_start(self, trainer, module):
+        with open("epochs", "a") as log:
+            print(trainer.current_epoch, file=log)
+        if len(pathlib.Path("epochs").read_text().split()) == 7:
+            os.kill(os.getpid(), 9)
+"""
+
+
+@pytest.mark.slow
+def test_a_killed_stage_resumes_and_ends_with_the_same_weights(project, classified):
+    write_parquet(project / "data/classified/endgames.parquet", classified)
+    (project / "plugins/kill.py").write_text(KILL)
+    arm = {"router": "degree", "seeds": 2, "max_epochs": 4, "patience": 4, "small": False}
+    params = {"hardware": {}, "classify": {}, "train_endgames": {"arms": {"a": arm}}}
+    arm["callbacks"] = [{"class_path": "plugins/kill.py:Kill"}]
+    (project / "params.yaml").write_text(json.dumps(params))
+    lab, stage = Lab(project), ["python", "-m", "chessworth.stage", "train_endgames", "a"]
+    lab.environment["CHESSWORTH_WORKERS"] = "1"
+    lab.run(*stage, status=-signal.SIGKILL)
+    lab.run(*stage)
+    assert (project / "epochs").read_text().split() == list("0123" + "012" + "23")
+
+    runs = {(run.info.run_name, run.info.status): run for run in lab.runs("endgames")}
+    assert {name for name, status in runs if status == "KILLED"} == {"a", "a, seed 1"}
+    seed = runs["a", "FINISHED"].data.params["seed"]
+    for name in ("a", "a, seed 0", "a, seed 1"):
+        curve = lab.mlflow().get_metric_history(runs[name, "FINISHED"].info.run_id, "val_mse")
+        assert [point.step for point in curve] == [0, 1, 2, 3]
+    settings = Arm.checked(arm | {"callbacks": []})
+    whole = train_once(ArmRows.of(classified, settings), settings, Hardware(), seed=int(seed))
+    with np.load(project / "models/endgames/a/weights.npz") as saved:
+        assert all((saved[key] == array).all() for key, array in whole.ensemble.weights().items())
+    assert not list(project.glob(".chessworth/checkpoints/*/*"))
+    with pytest.raises(ChessworthError, match="holds no model"):
+        load_evaluator(project / "models/endgames/a_small")
+
+
+AFTERWARDS = """
+import json, mlflow, os
+columns = chessworth.load_dataset("squares").columns
+mlflow.set_tracking_uri(f"sqlite:///{os.getcwd()}/.chessworth/mlflow.db")
+os.chdir("..")  # a registered model needs no plugins/ folder
+cnn = mlflow.pyfunc.load_model("models:/endgames-cnn/2").predict(test["fen"].to_list())
+error = ((cnn["score"] - test["white_score"].to_numpy()) ** 2).mean()
+print(json.dumps([float(mse), float(error), columns]))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("repro")
+def test_the_pages_work_in_a_project(lab):
+    add_the_pages_plugins(lab.folder)
+    lab.change({"train_endgames": {"arms": ARMS}})
+    stages = {f"train_endgames@{arm}" for arm in ARMS}
+    assert set(lab.repro()) == {*stages, "endgames", "report"}
+    for line in blocks(PAGE, "sh")[0].splitlines()[1:]:
+        lab.run(*shlex.split(line))
+    plugin = lab.folder / "plugins/cnn.py"
+    plugin.write_text(plugin.read_text().replace("ReLU", "GELU"))
+    assert lab.repro() == ["train_endgames@cnn", "endgames", "report"]
+
+    printed = lab.run("python", "-c", "\n".join([*blocks("docs/notebook.md", "python"), AFTERWARDS]))
+    mse, registered, columns = json.loads(printed.splitlines()[-1])
+    arms = json.loads(lab.metrics()["endgames.json"])["arms"]
+    assert [mse, registered] == pytest.approx([arms["single"]["mse"], arms["cnn"]["mse"]], abs=1e-4)
+    assert all(f"`{name}`" in (ROOT / "docs/notebook.md").read_text() for name in columns)
