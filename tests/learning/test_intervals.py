@@ -32,9 +32,14 @@ def test_one_game_gives_no_interval():
 
 def test_seeds_that_share_a_subset_are_paired():
     luck, groups = np.array([[0.0], [1.0], [2.5]]), np.arange(20)
-    first, second = (luck + np.array(gaps)[:, None] + 0 * groups for gaps in ([0.1, 0.12, 0.11], [0] * 3))
+    first, second = (
+        luck + np.array(gaps)[:, None] + 0 * groups for gaps in ([0.1, 0.12, 0.11], [0] * 3)
+    )
     expected = stats.ttest_rel(first[:, 0], second[:, 0]).confidence_interval()
     paired = paired_interval(first, second, groups, same_subsets=True)
     assert paired[1:] == pytest.approx(expected)
-    assert (verdict(paired), verdict(paired_interval(first, second, groups))) == ("worse", "undecided")
+    assert (verdict(paired), verdict(paired_interval(first, second, groups))) == (
+        "worse",
+        "undecided",
+    )
     assert paired_interval(first[:1], second, groups, same_subsets=True).value == pytest.approx(0.1)

@@ -132,7 +132,10 @@ def test_stock_callbacks_see_metrics_steps_and_the_optimiser(tmp_path):
 def test_an_interrupted_training_resumes_to_the_same_weights(tmp_path, stop_with):
     settings = QUICK.model_copy(update={"max_epochs": 5})
     whole, resumed, again, spy = line(0.3), line(0.3), line(0.3), Spy()
-    expected, handler = train([whole], settings), signal.signal(signal.SIGINT, signal.default_int_handler)
+    expected, handler = (
+        train([whole], settings),
+        signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
     try:
         with pytest.raises(KeyboardInterrupt):
             train([line(0.3)], settings, checkpoints=tmp_path, callbacks=[Spy(2, stop_with)])

@@ -26,7 +26,10 @@ def trained(frame, arm):
     "options", [{}, {"router": "walk"}, {"router": "degree"}, {"net": "pieces"}], ids=str
 )
 def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, walks, tmp_path, options):
-    (model, movers), test = trained(classified, Arm(**QUICK, **options)), classified.filter(split="test")
+    (model, movers), test = (
+        trained(classified, Arm(**QUICK, **options)),
+        classified.filter(split="test"),
+    )
     assert np.corrcoef(movers, test["score"])[0, 1] > 0.2
 
     model.ensemble.saved(walks).save(tmp_path / "arm")

@@ -6,6 +6,7 @@ import torch
 from chessworth.board.notation import from_boards, from_fens, to_board
 from chessworth.board.position import from_frame
 from chessworth.learning.inference import predict
+from chessworth.studies.endgames.method.batch import Batch
 from chessworth.studies.endgames.method.ensemble import parameter_count, widened
 from chessworth.studies.endgames.method.features import FACTS, piece_facts, piece_squares
 from chessworth.studies.endgames.method.nets import NETS, PlainNet
@@ -43,9 +44,11 @@ def test_the_plain_net_is_the_papers_and_the_wide_one_matches_four_of_them():
 def test_mirror_images_get_the_same_score(boards, name, image):
     torch.manual_seed(0)
     net = NETS[name](16, 2)
-    scores = predict(net, net.encode(from_boards(boards)))
+    scores = predict(net, net.encode(Batch(from_boards(boards))))
     assert scores.std() > 1e-4
-    assert predict(net, net.encode(from_boards(map(image, boards)))) == pytest.approx(scores, 1e-5)
+    assert predict(net, net.encode(Batch(from_boards(map(image, boards))))) == pytest.approx(
+        scores, 1e-5
+    )
 
 
 def test_facts_are_within_the_table_and_roles_follow_the_mover(classified):

@@ -297,7 +297,9 @@ def test_the_pages_work_in_a_project(lab):
     plugin.write_text(plugin.read_text().replace("ReLU", "GELU"))
     assert lab.repro() == ["train_endgames@cnn", "endgames", "report"]
 
-    printed = lab.run("python", "-c", "\n".join([*blocks("docs/notebook.md", "python"), AFTERWARDS]))
+    printed = lab.run(
+        "python", "-c", "\n".join([*blocks("docs/notebook.md", "python"), AFTERWARDS])
+    )
     mse, registered, columns = json.loads(printed.splitlines()[-1])
     arms = json.loads(lab.metrics()["endgames.json"])["arms"]
     assert [mse, registered] == pytest.approx([arms["single"]["mse"], arms["cnn"]["mse"]], abs=1e-4)

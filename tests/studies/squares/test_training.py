@@ -1,11 +1,12 @@
 import numpy as np
 import polars as pl
 import pytest
+from pytorch_lightning.loggers import CSVLogger
 
 from chessworth.board.position import from_frame
 from chessworth.lab.models import load_evaluator
-from chessworth.learning.settings import Hardware
 from chessworth.learning.inference import predict
+from chessworth.learning.settings import Hardware
 from chessworth.studies.squares.method.objective import validation_mse
 from chessworth.studies.squares.method.sample import Sample
 from chessworth.studies.squares.method.scores import mean_table
@@ -67,10 +68,13 @@ def test_saved_models_evaluate_as_their_nets_predict(frame, nets, tmp_path):
     assert paper[0] == pytest.approx(guesses.mean(), abs=1e-5)
 
 
-def test_a_sweep_hears_of_every_epoch(frame, sample):
+def test_a_sweep_hears_of_every_epoch(frame, sample, tmp_path):
     split = pl.when(pl.col("game") < 50).then(pl.lit("validation")).otherwise(pl.lit("train"))
-    rows, heard = frame.with_columns(pawns=sample.pawns, split=split).head(4000), []
+    rows = frame.with_columns(pawns=sample.pawns, split=split).head(4000)
     settings = Squares.checked({"adjusted": {"max_epochs": 3}})
-    best = validation_mse(rows, "adjusted", settings, Hardware(), lambda _, mse: heard.append(mse))
-    assert len(heard) == 3
-    assert best == pytest.approx(min(heard))
+    best = validation_mse(
+        rows, "adjusted", settings, Hardware(), logger=CSVLogger(tmp_path, "", "")
+    )
+    heard = pl.read_csv(tmp_path / "metrics.csv").drop_nulls("val_mse")
+    assert heard["step"].to_list() == [0, 1, 2]
+    assert best == pytest.approx(heard["val_mse"].min())
