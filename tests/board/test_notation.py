@@ -26,6 +26,15 @@ def test_fens_and_boards_round_trip(random_boards):
         FEN.replace(" ", " \u00a0"),
         FEN.replace("/", " / "),
         FEN.replace("-", "–"),
+        FEN.replace("0 1", 'bm Ke3; id "a/b_c; hmvc 7";'),
+        FEN.replace("0 1", "bm Ke3"),
+        FEN.replace("0 1", "noop;"),
+        FEN + " ;D1 7 ;D2 50",
+        FEN + ' c9 "1-0";',
+        "https://lichess.org/analysis/standard/" + FEN.replace(" ", "_"),
+        "lichess.org/editor/" + FEN.replace(" ", "%20") + "?color=white",
+        "<https://lichess.org/analysis/" + FEN.replace(" ", "_") + "#0>",
+        "https://www.chess.com/analysis?fen=" + FEN.replace("/", "%2F").replace(" ", "+") + "&a=b",
     ],
 )
 def test_typed_fens(typed):
@@ -44,7 +53,11 @@ def test_typed_fens(typed):
         ("4k3/8/8/8/8/8/8/4K3 w - e6", "en passant"),
         ("4k2R/8/8/8/8/8/8/4K3 w", "not to move is in check"),
         (FEN + "\nquit", "malformed"),
-        (FEN * 100, "too long"),
+        (FEN * 200, "too long"),
+        (FEN + " moves e2e3;", "malformed"),
+        (f"{FEN}; {FEN}", "malformed"),
+        ("https://lichess.org/AbCd1234", "holds no position"),
+        ("https://lichess.org/analysis/atomic/" + FEN.replace(" ", "_"), "variant"),
     ],
 )
 def test_bad_fens_name_the_cause(typed, reason):

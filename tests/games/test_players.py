@@ -30,6 +30,12 @@ PEOPLE = {
     "Vidmar, Milan Jr": ["Vidmar M Jr"],
     "Judit Polgar": ["Polgar Judit (GM) (HUN)", "Polgar, Judith", "Polgar J"],
     "Istvan Polgar": ["Polgar I"],
+    "Ann Reed": ["CM Ann Reed", "WCM Reed, Ann", "Reed, Ann NM", "Reed, WCM Ann", "nm ann reed"],
+    "Carl M. Holt": ["Holt, CM"],
+    "rookie": ["NM rookie", "Rookie"],
+    "Stockfish 16": ["Stockfish 16", "BOT stockfish 16"],
+    "Stockfish 16.1": ["Stockfish 16.1"],
+    "Lc0 v0.30": ["Lc0 v0.30"],
     "Player 1": ["Player 1"],
     "Player 10": ["Player 10"],
     "drnykterstein": ["DrNykterstein"],
@@ -40,6 +46,7 @@ PEOPLE = {
     "Карпов, Анатолий": ["Карпов А."],
 }
 OTHERS = ["Kasparov's Gambit", "Kasparov & allies", "Carlsson,M", "Magnus, C", "?"]
+OTHERS += ["Stockfish 161", "Stockfish 16 dev", "Stockfish", "Lc0 v0.30.1"]
 NAMES = dict.fromkeys([*(name for names in PEOPLE.values() for name in names), *OTHERS], 5)
 
 
@@ -59,6 +66,7 @@ def test_aliases_add_up_with_the_most_games_first(capsys):
     ("query", "names"),
     [
         ("Carlsen", {"Carlsen,M": 5653, "Carlsen,H": 1}),
+        ("Stockfish", {"Stockfish 16": 9, "Stockfish 16.1": 2}),
         ("Carlsen,M", {"Carlsen, Magnus": 9, "Carlsen, Martin": 2}),
         ("Tigran Petrosian", {"Petrosian, Tigran V": 9, "Petrosian,TL": 2}),
         ("Magnus Carlsen", {"Carlsen,M": 9, "Carlsen, Martin": 2}),

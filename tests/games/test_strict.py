@@ -30,6 +30,12 @@ def outcomes(text):
         "1. e4 (1. d4 -- 2. c4 1-0) e5 2. Nf3 {a { b} Nc6 *",
         "1. e4 e5 ; 2. d4 {\n% 2. c4\n2. Nf3 Nc6 1-0 1-0 {White won} on time",
         "1. e4 e5 7. Nf3 2... Nc6 *",
+        "1.e4 N e5 D 2.Nf3 ~ Nc6 ~= N D *",
+        "0. e4 e5 1. Nf3 Nc6 *",
+        "1. e4 {Next is 1... e5 {as ever} 1... e5 2. Nf3 Nc6 *",
+        "1. e4 {a {b} c} e5 2. Nf3 Nc6 {aims at e5 {sic} *",
+        "1. e4 e5 2. Nf3 Nc6 0-0",
+        "1. e4 e5 2. Nf3 Nc6 ½-0 {forfeit}",
     ],
 )
 def test_other_spellings_give_the_same_moves(moves):
@@ -48,7 +54,37 @@ def test_castling(move):
     assert outcomes(f'[FEN "4k3/8/8/8/8/8/8/4K2R w K"]\n1. {move} *') == ["e1g1"]
 
 
+READY = "1. e4 e5 2. Nf3 Nf6 3. Bc4 Bc5 "
+
+
+@pytest.mark.parametrize(
+    ("tag", "end", "castled"),
+    [
+        ("0-0", "0-0", 0),
+        ("0-0", "4. 0-0 0-0", 1),
+        ("0-0", "4. 0-0 0-0 0-0", 2),
+        ("0-0", "4. 0-0", 1),
+        ("0-0", "4. O-O O-O", 2),
+        ("*", "4. O-O 0-0", 1),
+        ("*", "4. 0-0 0-0", 2),
+        ("1-0", "4. 0-0 0-0", 2),
+    ],
+)
+def test_a_double_forfeit_is_not_castling(tag, end, castled):
+    (game,) = read_passage(f'[Result "{tag}"]\n\n{READY}{end}')
+    assert len(game.moves) == 6 + castled
+
+
+def test_an_odds_game_loses_the_right_to_castle_with_its_rook():
+    fen = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/1NBQKBNR w {} - 0 1"
+    (game,) = read_passage(f'[Variant "Odds Chess"]\n[FEN "{fen.format("KQkq")}"]\n1. e4 *')
+    assert game.start.fen() == fen.format("Kkq")
+
+
 REFUSED = [
+    (HEAD + "1. e4 N f6 2. d4 *", "'N f6' may be one move"),
+    (HEAD + "1. e4 {open e5 2. Nf3 Nc6 {shut} 3. d4 1-0", "is illegal"),
+    ('[Variant "Odds Chess"]\n\n1. e4 *', "variant 'Odds Chess'"),
     (HEAD + "1. e4 e5 2. N f3 Nc6 *", "'N' is not a move"),
     (HEAD + "1. e4 e5 2. ¤f3 Nc6 *", "is not a move"),
     (HEAD + "1. e4 e5 2. Xf3 Xc6 *", "not English"),
@@ -123,4 +159,5 @@ def test_a_game_that_lost_its_head_does_not_harm_the_one_before():
 
 def test_tags_keep_quotes_brackets_and_backslashes():
     (game,) = read_passage('[White "J \\"Kid\\" [x]"] [Black "a "b" c"]\n[Site "C:\\"]\n1. e4 *')
+    assert next(read_passage('[White "a\\"] {b}"]\n1. e4 *')).tags == {"white": 'a"] {b}'}
     assert game.tags == {"white": 'J "Kid" [x]', "black": 'a "b" c', "site": "C:\\"}

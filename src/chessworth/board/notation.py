@@ -1,66 +1,15 @@
 """The edges: FEN, UCI moves and python-chess boards, to and from packed positions."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 
 import chess
 import numpy as np
 from numpy.typing import NDArray
 
+from chessworth.board.fen import parse_fen as parse_fen
 from chessworth.board.movegen import CASTLING_ROOKS
 from chessworth.board.position import EP_SHIFT, STATE, WHITE, Positions
-from chessworth.compute.errors import ChessworthError
 from chessworth.compute.kernels import kernel
-
-MAX_FEN_LENGTH = 1000
-
-_REASONS = {
-    chess.Status.EMPTY_BOARD: "the board is empty",
-    chess.Status.MISSING_KING: "a king is missing",
-    chess.Status.TOO_MANY_KINGS: "a side has more than one king",
-    chess.Status.PAWNS_ON_BACKRANK: "a pawn stands on the first or last rank",
-    chess.Status.INVALID_CASTLING_RIGHTS: "a castling right has no king and rook at home (write -)",
-    chess.Status.INVALID_EP_SQUARE: "no pawn has just passed the en passant square (write -)",
-    chess.Status.OPPOSITE_CHECK: "the side that is not to move is in check",
-    chess.Status.IMPOSSIBLE_CHECK: "no move could have given this check",
-    chess.Status.TOO_MUCH_MATERIAL: "a side has more pieces than promotions allow",
-}
-_QUOTES = "\"'`“”‘’„«»"
-_DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
-
-
-def parse_fen(text: str) -> chess.Board:
-    """Read a FEN as people type and paste it; a ChessworthError says what is wrong with it.
-
-    Clocks, and the castling and en passant fields, may be missing. Quotes, a PGN tag around it,
-    stray spaces, typographic dashes and the underscores of a URL are fine. The side to move is
-    never guessed, and the position must be possible.
-    """
-    shown = repr(text.strip()[:100])
-    if len(text) > MAX_FEN_LENGTH:
-        raise ChessworthError(f"{shown}... is too long for a FEN. Give one position.")
-    plain = unicodedata.normalize("NFKC", text).translate(_DASHES).replace("_", " ")
-    plain = re.sub(r"[\ufeff\u200b]|^\s*\[?\s*fen\b:?|\]\s*$", "", plain, flags=re.IGNORECASE)
-    fields = re.sub(r"\s*/\s*", "/", plain.strip().strip(_QUOTES + "; \t")).split()
-    if len(fields) == 1 and fields[0].count("/") == 7:
-        raise ChessworthError(f"FEN {shown} does not say whose move it is. Add w or b.")
-    if len(fields) < 2 or fields[0].count("/") != 7:
-        raise ChessworthError(
-            f"{shown} is not a FEN: it needs eight ranks and the side to move, as in "
-            "'8/8/8/4k3/8/8/3PK3/8 w - - 0 1'."
-        )
-    fields[1] = fields[1].lower()
-    try:
-        if "~" in fields[0] or not re.fullmatch(r"-|[KQkq]+", (fields[2:] or ["-"])[0]):
-            raise ValueError("only standard chess is read, with castling as KQkq or -")
-        board = chess.Board(" ".join(fields))
-    except ValueError as error:
-        raise ChessworthError(f"FEN {shown} is malformed: {str(error).split(': ')[0]}.") from None
-    if status := board.status():
-        reasons = "; ".join(reason for flag, reason in _REASONS.items() if status & flag)
-        raise ChessworthError(f"FEN {shown} is impossible: {reasons}.")
-    return board
 
 
 def from_boards(boards: Iterable[chess.Board]) -> Positions:

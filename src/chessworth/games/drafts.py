@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from chessworth.games.clocks import CLOCK
 from chessworth.games.limits import MAX_COMMENT, MAX_NESTING, MAX_PLIES
@@ -14,24 +15,28 @@ _PLAIN = str.maketrans("‐‑‒–—−\0\u200b\u200e\u200f", "------    ")
 _HALF = r"(?:1/2|½|0[.,]5)"
 _RESULT = rf"(?:1 ?[-:] ?0|0 ?[-:] ?1|{_HALF} ?[-:] ?{_HALF}|1/2|½|\*)"
 _BREAK = r"(?![^\s(){}\[;$])"
-_SYMBOLS = r"(?!--)[-+=/#!?‼⁇⁈⁉±∓⩲⩱∞□⨀→↑⇆∆⟳]+"
+_SYMBOLS = r"(?!--)[-+=/#!?‼⁇⁈⁉±∓⩲⩱∞□⨀→↑⇆∆⟳~⊕⊙○◯⇔⇗⇄↻⊞⊥⟪⟫⌓∇Δ≤≥]+"
 _TOKEN = re.compile(
     r"(?P<comment>\{)|(?P<remark>;.*)|(?P<escape>(?<![^\n])%.*)"
     r"|(?P<bracket>\[)|(?P<open>\()|(?P<close>\))"
     rf"|(?P<result>{_RESULT}(?=[.,]?{_BREAK}))"
-    rf"|(?P<number>[1-9][0-9]{{0,5}}(?:[.…]+|{_BREAK}))"
-    rf"|(?P<mark>\$[0-9]+|[.…,]+|(?:e\.?p\.?[+#!?]*|{_SYMBOLS}){_BREAK})"
+    rf"|(?P<number>[1-9][0-9]{{0,5}}(?:[.…]+|{_BREAK})|0[.…]+)"
+    rf"|(?P<mark>\$[0-9]+|[.…,]+|(?:e\.?p\.?[+#!?]*|TN|RR|{_SYMBOLS}){_BREAK})"
     r"|(?P<word>[^\s(){}\[;$,]+|\S)"
 )
 _GAP = r"[^\S\n]*"
 # A quote ends the value only before the bracket, for many programs do not escape quotes.
 _TAG = re.compile(
-    rf'\[{_GAP}(\w[\w+#=:-]*){_GAP}["“”](.*?)["“”]{_GAP}\](?={_GAP}(?:$|[\[\d{{;*]))', re.MULTILINE
+    rf'\[{_GAP}(\w[\w+#=:-]*){_GAP}["“”]((?:[^"“”\\\n]|\\.)*+|.*?)["“”]{_GAP}\]'
+    rf"(?={_GAP}(?:$|[\[\d{{;*]))",
+    re.MULTILINE,
 )
 _TAG_START = re.compile(rf'\[{_GAP}\w[\w+#=:-]*{_GAP}["“”]|\[(?i:FEN|Variant)\b')
 _FIRST_WORDS = re.compile(r"(?:([0-9]+)[\s.…]+)?([^\s{(,]+)(?:[\s,]+([^\s{(,]+))?")
 _FIRST_MOVE = re.compile(r"(?<![\w.])1\. ?\S?[a-h][1-8]")
 _ENDS_IN_RESULT = re.compile(rf"\s{_RESULT}\s*$")
+_GAME_ENDS = re.compile(rf"\s{_RESULT}\s+(?:\[|1\.)|\n\[\w+ \"")
+_STRAY = re.compile(r"[^{}]{0,2000}\}")
 _ONCE_A_GAME = ("event", "white", "black", "fen")
 
 
@@ -56,6 +61,10 @@ class Draft:
     """The text of [%eval], by the ply of the position that it describes."""
     clocks: dict[int, str] = field(default_factory=dict)
     """The text of [%clk], likewise."""
+    letters: list[tuple[int, str]] = field(default_factory=list)
+    """Each lone N (a novelty) or D (a diagram), with the ply of the move right after it."""
+    swallowed: list[tuple[int, int, list[str]]] = field(default_factory=list)
+    """For a comment with a { inside: its ply, its line, and the moves just before that {."""
     result: str | None = None
     depth: int = 0
     """The variations that are still open."""
@@ -66,6 +75,10 @@ class Draft:
     def begun(self) -> bool:
         """Whether the tags are over. Words after a malformed tag may be the rest of it."""
         return bool(self.numbers or self.result or (self.words and not self.fault))
+
+    @property
+    def awaits_move(self) -> bool:
+        return bool(self.numbers) and self.numbers[-1][0] == len(self.words)
 
 
 def standard_result(text: str) -> str:
@@ -141,10 +154,15 @@ class _Scanner:
             self._closer = self._text.find("}", self._at)
         closed = self._closer >= 0
         if closed and (inner := self._text.find("{", self._at, self._closer)) >= 0:
-            # The standard allows a { in a comment. After moves, it shows that a } was lost.
-            words = (word.rpartition(".")[2] for word in self._plain[self._at : inner].split())
-            again = self._text.find("{", inner + 1, self._closer) >= 0
-            closed = not again and not any(map(looks_like_move, words))
+            closed = self._inner_brace(self._plain[self._at : min(inner, self._at + MAX_COMMENT)])
+            while closed and (stray := _STRAY.match(self._text, self._closer + 1)):
+                opened = self._text.count("{", self._at, self._closer)
+                if (
+                    opened <= self._text.count("}", self._at, self._closer)
+                    or stray.end() - self._at > MAX_COMMENT
+                ):
+                    break
+                self._closer = stray.end() - 1  # its writer took comments to nest
         if closed:
             body, self._at = self._text[self._at : self._closer], self._closer + 1
             if self._open:
@@ -153,6 +171,18 @@ class _Scanner:
             self._abandon(self._open, "unclosed comment: a { has no }")
         else:
             self._skip_prose()
+
+    def _inner_brace(self, before: str) -> bool:
+        """The standard allows a { in a comment, but a } may have been lost. False if it was."""
+        words = [word.rpartition(".")[2] for word in re.sub(r"[()]|\$[0-9]+", " ", before).split()]
+        if not any(map(looks_like_move, words)):
+            return True
+        if self._open is None or _GAME_ENDS.search(before) or before.count(")") > before.count("("):
+            return False
+        last = takewhile(looks_like_move, filter(None, reversed(words)))
+        if not self._open.depth and (moves := list(last)[::-1]):
+            self._open.swallowed.append((len(self._open.words), self._line, moves))
+        return True
 
     def _note(self, draft: Draft, comment: str) -> None:
         if len(comment) > MAX_COMMENT:
@@ -177,7 +207,11 @@ class _Scanner:
             return
         elif kind == "result":
             draft.result, self._open, self._result_line = standard_result(word), None, self._line
+        elif word in ("N", "D") and draft.words and not draft.awaits_move:
+            draft.letters.append((len(draft.words), word))
         elif kind == "number":
+            while draft.letters and draft.letters[-1][0] == len(draft.words):
+                draft.letters.pop()
             draft.numbers.append((len(draft.words), int(word.rstrip(".…")), self._line))
         elif len(draft.words) == MAX_PLIES:
             self._abandon(draft, f"the game is longer than {MAX_PLIES:,} plies")

@@ -20,9 +20,12 @@ _LETTERS = str.maketrans(
     {"„": "a", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "þ": "th", "_": " "}
     | dict.fromkeys("'’`´", "")
 )
+_TITLE = r"(?:[WA]?[GIFC]M|W?NM|LM|BOT|Dr|Prof)"
 _NOISE = re.compile(
-    r"[(<].*?(?:[)>]|$)|\bTitle:|(?<![,\s])\s+(?:W?[GIF]M|Dr)\b|^(?:W?[GIF]M|Dr)\b\.?(?=\s)"
+    rf"[(<\[].*?(?:[)>\]]|$)|\bTitle:|(?<![,\s])\s+{_TITLE}\b|^(?:{_TITLE}\b\.?\s+)+"
+    rf"|^(?i:W?[GIFCN]M)\s+(?=\w{{2,}}[\s,]+\w{{2}})|(?<=,)\s*{_TITLE}(?=\s+\w{{2}})"
 )
+_NUMBERED = re.compile(r"(?i)\sv?\d|^[^\s,]*\d[^\s,]*$")
 _TEAM = re.compile(r"[+&/\\]|\s(?:team|allies)$", re.IGNORECASE)
 _SOUNDS = (
     (r"ts?ch", "ch"),
@@ -66,10 +69,14 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", _plain(text))
 
 
+def _bare(spelling: str) -> str:
+    return " ".join(_NOISE.sub(" ", spelling).split())
+
+
 def _readings(spelling: str) -> list[_Reading]:
     if _TEAM.search(spelling):
         return []
-    text = _NOISE.sub(" ", spelling).strip()
+    text = _bare(spelling)
     text, juniors = re.subn(r",?\s+[Jj]r\b\.?", "", re.sub(r",?\s+[Ss]r\b\.?", "", text))
     if re.search(r"[a-z]{2}", text) and re.search(r"[\s,]", text):
         text = re.sub(r"(\w[\s,]+\w.*?)\s+[A-Z]{2,3}$", r"\1", text)  # a country
@@ -106,6 +113,8 @@ def _same_word(one: str, other: str) -> bool:
 def _compatible(one: _Reading, other: _Reading) -> bool:
     if one.junior != other.junior:
         return False
+    if all(any(re.match(r"v?\d", word) for word in name.given) for name in (one, other)):
+        return one.given == other.given  # versions of an engine
     glued = "".join(one.given) == "".join(other.given)  # Quang Liem and Quangliem
     return glued or all(map(_same_word, one.given, other.given))
 
@@ -164,6 +173,10 @@ def _match(
     """The spellings of one player, and those that could be this player or another."""
     literal = unicodedata.normalize("NFC", query.removeprefix("=").strip()).casefold()
     exact = {name for name in names if unicodedata.normalize("NFC", name).casefold() == literal}
+    if not query.startswith("=") and _NUMBERED.search(bare := _bare(query)):
+        # An engine's version or an account has one spelling: Stockfish 16 is not Stockfish 16.1.
+        same = {name for name in names if _bare(name).casefold() == bare.casefold()}
+        return (exact or same) if "(" in query else exact | same, set()
     options = []
     for wanted in [] if query.startswith("=") else _readings(query):
         family = _family(wanted.surname, readings)
@@ -174,8 +187,9 @@ def _match(
                 "," in n and fits[n].given and not _is_vaguer(fits[n], wanted) for n in fits
             )
             options.append(((certain, sum(names[name] for name in fits)), wanted, family, fits))
-        elif not exact:
-            exact = {name for name in fits if _plain(name) == _plain(query)}
+        else:
+            titled = {name for name in fits if _bare(name).casefold() == _bare(query).casefold()}
+            exact = (exact | titled) or {name for name in fits if _plain(name) == _plain(query)}
     if not options:
         return exact, set()
     _, wanted, family, fits = max(options, key=lambda option: option[0])

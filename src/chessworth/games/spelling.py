@@ -22,7 +22,7 @@ _ENGLISH = dict(zip("PNBRQK", chess.PIECE_TYPES, strict=True))
 _EITHER_CASE = _ENGLISH | {letter.lower(): kind for letter, kind in _ENGLISH.items()}
 _FIGURINES = str.maketrans("♘♗♖♕♔♞♝♜♛♚×", "NBRQKNBRQKx", "♙♟\ufe0e\ufe0f")
 
-_SUFFIX = r"(?:e\.?p\.?)?[+#†‡]{0,2}(?:e\.?p\.?)?[!?‼⁇⁈⁉]{0,3}(?:N|[-+=/±∓⩲⩱∞]{1,3})?"
+_SUFFIX = r"(?:e\.?p\.?)?[+#†‡]{0,2}(?:e\.?p\.?)?[!?‼⁇⁈⁉]{0,3}(?:N|[-+=/±∓⩲⩱∞~]{1,3})?"
 _MOVE = re.compile(
     r"(?P<piece>[A-Znrqk])?(?P<file>[a-h])?(?P<rank>[1-8])?(?P<link>[-x:])?"
     rf"(?P<to>[a-h][1-8]):?(?:[=/]?(?P<promotion>[A-Znbrq]))?{_SUFFIX}"

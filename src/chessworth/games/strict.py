@@ -13,7 +13,11 @@ from chessworth.games.limits import MAX_GAME, MAX_LINE
 from chessworth.games.passages import Ending
 from chessworth.games.spelling import MoveError, read_moves
 
-_STANDARD = ("", "?", "standard", "normal", "chess", "classical", "from position")
+_STANDARD = re.compile(r"(?:\?|standard|normal|classical|orthodox|fromposition)?(?:chess)?")
+_SET_UP = re.compile(r"(?:odds|handicap|setup|custom|thematic)(?:chess|game|position)?")
+_MAX_DOUBTS = 20
+"""Second readings that are tried in one game."""
+_FORFEIT = re.compile(r"0[-:]0|(?:1/2|½|0\.5)[-:]0|0[-:](?:1/2|½|0\.5)")
 DECIDED = ("1-0", "0-1", "1/2-1/2")
 
 
@@ -36,7 +40,8 @@ def _start(tags: dict[str, str]) -> chess.Board:
         variant = tags.get(name, "")
         if re.search(r"960|fis?cher|freestyle|^frc$", variant, re.IGNORECASE):
             raise ChessworthError(f"Chess960 is not supported (variant {variant[:40]!r})")
-        if variant.lower() not in _STANDARD:
+        plain = re.sub(r"[\s_-]", "", variant.lower())
+        if not (_STANDARD.fullmatch(plain) or (tags.get("fen") and _SET_UP.fullmatch(plain))):
             raise ChessworthError(f"variant {variant[:40]!r} is not supported")
     if not tags.get("fen"):
         if tags.get("setup") == "1":
@@ -47,10 +52,18 @@ def _start(tags: dict[str, str]) -> chess.Board:
     except ChessworthError:
         if _is_chess960(tags["fen"]):
             raise ChessworthError("Chess960 is not supported (the FEN has its castling)") from None
-        raise
+        board = parse_fen(_without_stale_rights(tags["fen"]))
     if max(board.halfmove_clock, board.fullmove_number) > 1_000_000:
         raise ChessworthError("the FEN's move counters are too large")
     return board
+
+
+def _without_stale_rights(fen: str) -> str:
+    """Whoever takes a rook off the board for an odds game seldom takes away its castling right."""
+    try:
+        return chess.Board(fen).fen() if "~" not in fen else fen
+    except ValueError:
+        return fen
 
 
 def _is_chess960(fen: str) -> bool:
@@ -70,7 +83,7 @@ def _main_line(draft: Draft, start: chess.Board) -> list[chess.Move] | Rejection
     first_ply, first_number, first_line = draft.numbers[0] if draft.numbers else (0, 1, 0)
     last_ply, last_number, last_line = draft.numbers[-1] if draft.numbers else (0, 1, 0)
     # From a set-up position, people number from the FEN's counter or from 1.
-    base = first_number - turns(first_ply) if draft.tags.get("fen") else 1
+    base = first_number - turns(first_ply) if draft.tags.get("fen") else min(first_number, 1)
     misnumbered = last_number != base + turns(last_ply)
     if misnumbered and first_ply == 0 and first_number != base:
         return Rejection(first_line, f"the moves start at number {first_number}, with no FEN tag")
@@ -85,7 +98,57 @@ def _main_line(draft: Draft, start: chess.Board) -> list[chess.Move] | Rejection
         return Rejection(last_line, reason)
     if draft.numbers and last_ply == len(moves) and draft.result is None:
         return Rejection(last_line, f"cut short after the move number {last_number}")
-    return moves
+    return _other_reading(draft, start, moves) or moves
+
+
+def _is_legal(start: chess.Board, words: list[str]) -> bool:
+    try:
+        read_moves(start, words)
+    except MoveError:
+        return False
+    return True
+
+
+def _other_reading(draft: Draft, start: chess.Board, moves: list[chess.Move]) -> Rejection | None:
+    """What was passed over as a symbol or a comment must not make sense as part of the game."""
+    words = draft.words
+    apart = [
+        (ply, letter)
+        for ply, letter in draft.letters
+        if "".join(words[ply : ply + 1])[:1].islower()
+    ]
+    for count, (ply, letter) in enumerate(apart):
+        glued = [*words[:ply], letter + words[ply], *words[ply + 1 :]]
+        if count == _MAX_DOUBTS or _is_legal(start, glued):
+            reason = f"'{letter} {words[ply][:30]}' may be one move, or a symbol and a move"
+            return Rejection(draft.word_lines[ply], reason)
+    first, last = (draft.numbers[0][0], draft.numbers[-1][0]) if draft.numbers else (0, -1)
+    for ply, line, swallowed in draft.swallowed[-_MAX_DOUBTS:]:
+        if ply <= last and (first < ply or not draft.tags.get("fen")):
+            continue  # a later move number has shown that no move is missing
+        board = start.copy()
+        for move in moves[:ply]:
+            board.push(move)
+        board.clear_stack()
+        if any(_is_legal(board, swallowed[skip : skip + 2]) for skip in range(len(swallowed))):
+            return Rejection(line, "unclosed comment: a { has no }, and moves follow it")
+    return None
+
+
+def _take_forfeit(draft: Draft, start: chess.Board) -> None:
+    """A last word such as 0-0 or ½-0 may be the result, though the first looks like castling."""
+    if draft.result or not draft.words or not _FORFEIT.fullmatch(draft.words[-1]):
+        return
+    tag, before = draft.tags.get("result", "*"), len(draft.words) - 1
+    if draft.words[-1] == "0-0":
+        if standard_result(tag) in DECIDED or (draft.numbers and draft.numbers[-1][0] >= before):
+            return
+        lacks_number = draft.numbers and (start.turn == chess.WHITE) == (before % 2 == 0)
+        spelt_with_letters = any(word.startswith("O-O") for word in draft.words)
+        if not (re.fullmatch(r"0\W+0", tag) or lacks_number or spelt_with_letters or not before):
+            return
+    draft.result = "*"
+    del draft.words[-1], draft.word_lines[-1]
 
 
 def _finish(draft: Draft, ending: Ending) -> Game | Rejection:
@@ -94,6 +157,8 @@ def _finish(draft: Draft, ending: Ending) -> Game | Rejection:
     except ChessworthError as error:
         return Rejection(draft.line, str(error).rstrip("."))
     last_line = max(draft.word_lines, default=draft.line)
+    if ending != "cut":
+        _take_forfeit(draft, start)
     if ending == "cut" and draft.result is None:
         return Rejection(last_line, "cut short: the archive is truncated")
     if draft.fault:
