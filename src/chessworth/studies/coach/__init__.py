@@ -2,4 +2,7 @@
 
 from chessworth.lab.registry import Study
 
-STUDY = Study()
+STUDY = Study(
+    commands={"coach": "command:coach_command", "review": "command:review_command"},
+    public={"coach": "api:coach", "review": "api:review"},
+)

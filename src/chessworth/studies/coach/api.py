@@ -1,0 +1,185 @@
+"""What a player should work on, and where a game turned."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Literal, Unpack
+
+import numpy as np
+import polars as pl
+
+from chessworth.compute.atomic import write_text
+from chessworth.compute.errors import ChessworthError
+from chessworth.compute.frames import write_csv
+from chessworth.compute.outputs import STAMPED, output_folder
+from chessworth.compute.progress import note, warn
+from chessworth.evaluators.arguments import Uci
+from chessworth.evaluators.locate import find_stockfish
+from chessworth.games.reading import read_games, read_one_game
+from chessworth.games.settings import GameFilter
+from chessworth.games.sources import find_files
+from chessworth.search.shipped.named import load_table
+from chessworth.studies.coach.engines import (
+    COACH_NODES,
+    REVIEW_NODES,
+    Efforts,
+    coach_scores,
+    review_scores,
+)
+from chessworth.studies.coach.method import selection
+from chessworth.studies.coach.method.analysis import recorded_scores
+from chessworth.studies.coach.method.coaching import coach_player
+from chessworth.studies.coach.method.findings import Coaching
+from chessworth.studies.coach.method.moves import judged_moves
+from chessworth.studies.coach.method.placement import with_placement
+from chessworth.studies.coach.method.review import Review, review_game
+from chessworth.studies.coach.page.coach import coach_page
+from chessworth.studies.coach.page.review import review_page
+from chessworth.studies.coach.page.study import drills_pgn
+
+PAGE, MOVES, DRILLS = "index.html", "moves.csv", "drills.pgn"
+MANY_GAMES = 500
+
+_MARKS = {PAGE: STAMPED, MOVES: "game,ply,san,mine,", DRILLS: '[Annotator "chessworth"]'}
+
+
+def _player_games(
+    files: Sequence[Path], filters: GameFilter, latest: int | None, needs_evals: bool
+) -> tuple[str, pl.DataFrame, pl.DataFrame]:
+    """The player's usual name, the games, and their positions with `mine`."""
+    read, positions, reading = read_games(files, filters, keep_duplicates=True)
+    games, name = selection.own_games(read, reading.spellings), reading.spellings[0]
+    if games.is_empty():
+        raise ChessworthError(
+            f"{name!r} has no game here in which both sides moved and that passes the filters. "
+            "Give other games, or loosen the filters."
+        )
+    if left_out := read.height - games.height:
+        note(f"Left out {left_out:,}: repeats, games of under two moves, or self-play.")
+    if needs_evals:
+        count, games = games.height, selection.with_evals(games, positions)
+        if games.is_empty():
+            raise ChessworthError("These games have no [%eval] comments. Leave out --labels eval.")
+        if games.height < count:
+            warn(f"left out {count - games.height:,} of the games, which have no [%eval] comments.")
+    games = selection.latest_games(games, latest) if latest else games
+    positions = positions.join(games.select("game", "as_white"), "game", maintain_order="left")
+    return name, games, positions.with_columns(mine=pl.col("as_white") == pl.col("white_to_move"))
+
+
+def _can_do_without(evaluator: str | Path, labels: str) -> bool:
+    """Recorded evaluations need an engine only for the better moves."""
+    if labels == "eval" and evaluator == "stockfish":
+        try:
+            find_stockfish()
+        except ChessworthError as error:
+            warn(f"there will be no better moves and no drills. {error}")
+            return True
+    return False
+
+
+def _moves_table(moves: pl.DataFrame) -> pl.DataFrame:
+    return moves.drop_nulls("san").select(
+        pl.col("number").alias("game"),
+        pl.col("ply") + 1,
+        *("san", "mine", "piece", "loss", "judgement", "chance", "phase", "seconds"),
+        *("hung_piece", "hung_square"),
+    )
+
+
+def coach(
+    files: str | Path | Iterable[str | Path],
+    player: str | Sequence[str],
+    out: str | Path,
+    *,
+    latest: int | None = None,
+    labels: Literal["engine", "eval"] = "engine",
+    since: str | None = None,
+    until: str | None = None,
+    time_controls: str | Sequence[str] = (),
+    encoding: str | None = None,
+    evaluator: str | Path = "stockfish",
+    nodes: int = COACH_NODES,
+    cache: bool = True,
+    force: bool = False,
+    **uci: Unpack[Uci],
+) -> Coaching:
+    """Compare a player with their opponents, and write index.html, moves.csv and drills.pgn.
+
+    `player` is a name, or several names of one person. `latest` keeps so many of the most recent
+    games that pass the filters, which are those of `ingest`. With `labels="eval"` moves are judged
+    by the games' [%eval] comments. `nodes` is the engine's limit for its second look at a move.
+
+    Raises ChessworthError if the name fits no one or two people, or if `out` holds files of those
+    names that chessworth did not write, unless `force`.
+    """
+    if labels not in ("engine", "eval"):
+        raise ChessworthError(f"There are no labels {labels!r}. Give `engine` or `eval`.")
+    if latest is not None and latest < 1:
+        raise ChessworthError(f"Cannot keep the latest {latest} games. Give 1 or more.")
+    chosen = {"players": player, "since": since, "until": until, "time_controls": time_controls}
+    filters = GameFilter.checked(chosen | {"encoding": encoding})
+    if not filters.players:
+        raise ChessworthError("There is no player to coach. Give a name.")
+    paths = find_files([files] if isinstance(files, str | Path) else files)
+
+    with output_folder(out, _MARKS, force=force) as folder:
+        name, games, positions = _player_games(paths, filters, latest, labels == "eval")
+        lacking = _can_do_without(evaluator, labels)
+        efforts = None if lacking else Efforts(evaluator, nodes, cache, **uci)
+        if efforts and labels == "engine":
+            hint = " For fewer, give --latest N." if games.height > MANY_GAMES else ""
+            note(
+                f"Judging {positions.height - games.height:,} moves, then the suspects again.{hint}"
+            )
+            scores, source = coach_scores(positions, efforts), efforts.usual.name
+        else:
+            scores, source = recorded_scores(positions), "the games' own [%eval] comments"
+        table = load_table("tuned").values[0]
+        moves = with_placement(judged_moves(games, positions, scores), table)
+        found, drills = coach_player(
+            name, source, games, moves, (efforts(3), efforts.usual) if efforts else None
+        )
+        answered = sum(bool(drill.line) for own in drills.values() for drill in own)
+        write_text(folder / PAGE, coach_page(found, moves, table, answered))
+        write_csv(folder / MOVES, _moves_table(moves), decimals=2)
+        if answered:
+            write_text(folder / DRILLS, drills_pgn(name, drills))
+    return found
+
+
+def review(
+    file: str | Path,
+    game: int = 1,
+    *,
+    out: str | Path | None = None,
+    encoding: str | None = None,
+    evaluator: str | Path = "stockfish",
+    nodes: int = REVIEW_NODES,
+    cache: bool = True,
+    **uci: Unpack[Uci],
+) -> Review:
+    """Judge each move of a file's game number `game`, from 1, and value each piece throughout.
+
+    `out` is a page to write, ending in .html. `nodes` is the engine's limit for each position;
+    suspect moves get four times as many. A game that is absent, damaged or without moves is a
+    ChessworthError.
+    """
+    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
+        raise ChessworthError(f"Cannot write a page into {out}. End the name in .html.")
+    path, *others = find_files([file])
+    if others:
+        raise ChessworthError(f"{file} stands for several files. Name one, such as {path}.")
+    games, positions = read_one_game(path, game, encoding)
+    if positions.height < 2:
+        raise ChessworthError(f"Game {game} of {path.name} has no moves. Choose another.")
+    efforts = Efforts(evaluator, nodes, cache, **uci)
+    scores = review_scores(positions, efforts)
+    if np.isnan(scores.pawns).any():
+        raise ChessworthError(
+            f"{efforts.usual.name} failed on some positions of this game. Try another engine."
+        )
+    moves, tags = judged_moves(games, positions, scores), games.row(0, named=True)
+    found = review_game(tags, moves, efforts.usual.name, efforts(1 / 3), efforts(1 / 15))
+    if out is not None:
+        write_text(Path(out).expanduser(), review_page(found))
+    return found

@@ -1,0 +1,167 @@
+"""What the comparison with the peers found, in a player's words."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from chessworth.studies.coach.method.drills import Drill
+from chessworth.studies.coach.method.lessons import Measured
+from chessworth.studies.coach.method.topics import Unit
+
+FEW_GAMES = 20
+"""With fewer, hardly any difference can be told from chance."""
+DIGITS: dict[Unit, int] = {"points a move": 1, "per 100 moves": 1, "% of games": 0, "pawns": 2}
+
+
+@dataclass(frozen=True)
+class TopicResult:
+    """The player's mean against the opponents'. A positive difference is always worse."""
+
+    topic: str
+    group: str
+    unit: Unit
+    player: float
+    peers: float
+    difference: float
+    low: float
+    high: float
+    """With `low`, an interval that allows for all the topics; NaN with fewer than two games."""
+    beyond_noise: bool
+    games: int
+    """In which the player met the topic."""
+    cost: float
+    """The points of winning chance that the player loses to it in an average game."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    topic: str
+    title: str
+    size: str
+    certainty: str
+    advice: str
+    beyond_noise: bool
+    """If not, this is only where much is lost, by the opponents too."""
+    positions: list[Drill]
+
+
+@dataclass(frozen=True)
+class Record:
+    wins: int
+    draws: int
+    losses: int
+    wins_on_time: int
+    losses_on_time: int
+
+
+def record_of(moves: pl.DataFrame) -> Record:
+    ends = moves.filter("mine").unique("game")
+    results = [(ends["score"] == points) for points in (1, 0.5, 0)]
+    on_time = [results[0] & ends["on_time"], ends["flagged"]]
+    return Record(*(int(marks.sum()) for marks in (*results, *on_time)))
+
+
+def topic_result(one: Measured) -> TopicResult:
+    topic, gap = one.topic, one.gap
+    return TopicResult(
+        *(topic.name, topic.group, topic.unit),
+        *(gap.player, gap.peers, *gap.difference),
+        beyond_noise=one.worse is not None,
+        games=one.games,
+        cost=one.cost,
+    )
+
+
+def _shown(one: Measured, value: float) -> str:
+    return f"{value:.{DIGITS[one.topic.unit]}f}"
+
+
+def _percent(one: Measured) -> str:
+    return "%" if one.topic.unit == "% of games" else ""
+
+
+def against_peers(one: Measured) -> str:
+    own = one.topic.measure.format(_shown(one, one.gap.player))
+    return f"{own}, against {_shown(one, one.gap.peers)}{_percent(one)} for your opponents."
+
+
+def certainty(one: Measured) -> str:
+    _, low, high = one.gap.difference
+    games = f"{one.games:,} game{'s' * (one.games != 1)}"
+    if one.worse is None and (one.games < FEW_GAMES or math.isnan(low)):
+        return f"With only {games} to go on, it is too early to say if you differ from them here."
+    if one.worse is None:
+        return (
+            f"This is usual at your level: over {games}, the gap to your opponents is no more "
+            "than chance could make."
+        )
+    least, most = (_shown(one, end) for end in sorted((abs(low), abs(high))))
+    unit = "percentage points" if _percent(one) else one.topic.unit
+    return f"Too large for chance: over {games}, the true gap is likely {least} to {most} {unit}."
+
+
+def lesson_of(one: Measured, positions: Sequence[Drill]) -> Lesson:
+    if one.worse:
+        size = f"Matching them would save you about {one.excess:.0f} points a game."
+        size = "Matching them would save you under a point a game." if one.excess < 1 else size
+    else:
+        size = f"That costs you about {one.cost:.0f} points a game."
+    return Lesson(
+        one.topic.name,
+        one.topic.title,
+        f"{against_peers(one)} {size}",
+        certainty(one),
+        one.topic.advice,
+        bool(one.worse),
+        list(positions),
+    )
+
+
+@dataclass(frozen=True)
+class Coaching:
+    """What `coach` found. Points are points of winning chance, which runs from 0 to 100."""
+
+    player: str
+    games: int
+    labels: str
+    """Where the evaluations came from."""
+    record: Record
+    summary: str
+    lessons: list[Lesson]
+    """At most three: weaknesses beyond noise, and then where most is lost."""
+    strengths: list[str]
+    topics: list[TopicResult]
+    notes: list[str]
+    """What these games cannot show."""
+
+
+def summary_of(record: Record, overall: Measured) -> str:
+    def part(verb: str, count: int, on_time: int) -> str:
+        return f"{verb} {count:,}" + (f" ({on_time:,} on time)" if on_time else "")
+
+    verdicts = {True: "worse than they do", False: "better than they do", None: ""}
+    verdict = verdicts[overall.worse]
+    return (
+        f"You {part('won', record.wins, record.wins_on_time)}, drew {record.draws:,} and "
+        f"{part('lost', record.losses, record.losses_on_time)}. {against_peers(overall)} "
+        + (f"So you play {verdict}, by more than chance." if verdict else "That gap may be chance.")
+    )
+
+
+def notes_on(moves: pl.DataFrame) -> list[str]:
+    games, notes = moves["game"].n_unique(), []
+    if games < FEW_GAMES:
+        notes.append(
+            f"{games} game{' is' if games == 1 else 's are'} too few to compare you with your "
+            "opponents, so this shows only where most was lost. Give 100 or more for a comparison."
+        )
+    if (moves["seconds"] / moves["base_time"]).count() == 0:
+        notes.append(
+            "These games have no clock times or no time control, so time trouble is left out. "
+            "Export them with clocks to see it."
+        )
+    if moves["on_time"].count() == 0:
+        notes.append("These games have no Termination tag, so losses on time are left out.")
+    return notes

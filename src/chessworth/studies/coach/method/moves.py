@@ -1,0 +1,121 @@
+"""One row for each position of some games, with what the move played from it lost."""
+
+from typing import Any
+
+import chess
+import numpy as np
+import polars as pl
+
+from chessworth.board.notation import to_board, to_move
+from chessworth.board.position import from_frame
+from chessworth.studies.coach.method.analysis import Scores
+from chessworth.studies.coach.method.hanging import hanging_square
+from chessworth.studies.coach.method.judgement import (
+    JUDGEMENTS,
+    MISTAKE,
+    loss,
+    severity,
+    winning_chance,
+)
+from chessworth.studies.coach.method.openings import opening_family
+
+OPENING_MOVES = 10
+ENDGAME_PIECES = 6
+"""An endgame has at most this many knights, bishops, rooks and queens, as on Lichess."""
+
+_DESCRIBED = dict.fromkeys(("san", "piece", "hung_piece", "hung_square"), pl.String)
+_ON_TIME = r"(?i)\btime forfeit\b|\bon time\b"
+
+
+def board_of(row: dict[str, Any]) -> chess.Board:
+    """The board of a row of `judged_moves`, with its move number."""
+    board = to_board(np.array(row["packed"], np.uint64))
+    board.fullmove_number = row["move_number"]
+    return board
+
+
+def _describe(packed: np.ndarray, code: int, lost: float, reply: int) -> tuple[str | None, ...]:
+    if not code:
+        return None, None, None, None
+    board, move = to_board(packed), to_move(code)
+    san, piece = board.san(move), chess.piece_name(board.piece_type_at(move.from_square) or 0)
+    answer = to_move(reply) if reply else None
+    if not lost >= MISTAKE or (square := hanging_square(board, move, answer)) is None:
+        return san, piece, None, None
+    board.push(move)
+    return san, piece, chess.piece_name(board.piece_type_at(square) or 0), chess.square_name(square)
+
+
+def _game_facts(games: pl.DataFrame) -> pl.DataFrame:
+    fields = pl.col("final_fen").str.split(" ")
+    last_ply = 2 * (fields.list.get(5).cast(pl.Int64) - 1) + (fields.list.get(1) == "b")
+    points = {"1-0": 1.0, "0-1": 0.0, "1/2-1/2": 0.5}
+    return games.select(
+        "game",
+        "number",
+        "base_time",
+        first_ply=last_ply - pl.col("plies"),
+        white_score=pl.col("result").replace_strict(points, default=None, return_dtype=pl.Float64),
+        on_time=pl.col("termination").str.contains(_ON_TIME),
+    )
+
+
+def _openings(games: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
+    firsts = (
+        moves.filter(pl.col("ply") < 2, pl.col("first_ply") == 0, pl.col("phase") == "opening")
+        .group_by("game")
+        .agg(first_moves="1." + pl.col("san").str.join(" "))
+    )
+    tagged = games.join(firsts, "game", "left")
+    names = [opening_family(*row) for row in tagged.select("eco", "first_moves").iter_rows()]
+    return tagged.select("game", opening=pl.Series(names, dtype=pl.String))
+
+
+def judged_moves(games: pl.DataFrame, positions: pl.DataFrame, scores: Scores) -> pl.DataFrame:
+    """`positions`, with these columns. All but the first three are from the mover's side.
+
+    `pawns`, `mate`, `best`: the scores. `chance`: the winning chance before the move.
+    `san`, `piece`, `loss`, `judgement`: of the move; null in a game's last position.
+    `hung_piece`, `hung_square`: what a mistake leaves to be taken.
+    `seconds`: the time left before the move. `score`: 1, ½ or 0, as the game ended.
+    `flagged`: whether the game was lost on time; null without a Termination tag.
+    `move_number`, `phase`, `opening`, and the position as `packed`.
+    """
+    packed, played = from_frame(positions), positions["move"].to_numpy()
+    signs = np.where(positions["white_to_move"].to_numpy(), 1, -1)
+    before = signs * scores.pawns
+    after = np.where(played != 0, signs * np.roll(scores.pawns, -1), np.nan)
+    # The best move is never blamed for what only the next search saw.
+    after = np.where((played != 0) & (played == scores.best), before, after)
+    lost = loss(before, after)
+    described = map(_describe, packed, played, lost, np.roll(scores.best, -1))
+
+    kinds = ("knight", "bishop", "rook", "queen")
+    pieces = pl.sum_horizontal(pl.col(f"{kind}_squares").bitwise_count_ones() for kind in kinds)
+    number = (pl.col("first_ply") + pl.col("ply")) // 2 + 1
+    score = pl.when("white_to_move").then("white_score").otherwise(1 - pl.col("white_score"))
+    moves = (
+        positions.hstack(pl.DataFrame(list(described), _DESCRIBED, orient="row"))
+        .with_columns(
+            packed=packed,
+            pawns=scores.pawns,
+            mate=pl.Series(scores.mate, nan_to_null=True).cast(pl.Int64),
+            best=scores.best,
+            chance=pl.Series(winning_chance(before), nan_to_null=True),
+            loss=pl.Series(lost, nan_to_null=True),
+            judgement=pl.Series(JUDGEMENTS).gather(np.where(lost >= 0, severity(before, after), 0)),
+        )
+        .join(_game_facts(games), "game", maintain_order="left")
+        .with_columns(
+            move_number=number,
+            phase=pl.when(pieces <= ENDGAME_PIECES)
+            .then(pl.lit("endgame"))
+            .when(number <= OPENING_MOVES)
+            .then(pl.lit("opening"))
+            .otherwise(pl.lit("middlegame")),
+            seconds=pl.col("clock").shift(1).over("game"),
+            score=score,
+            flagged=pl.when(pl.col("on_time").is_not_null()).then(pl.col("on_time") & (score == 0)),
+        )
+    )
+    return moves.join(_openings(games, moves), "game", maintain_order="left")

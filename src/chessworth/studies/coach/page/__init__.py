@@ -1,0 +1,1 @@
+"""The coaching page, the drills, and the review of one game."""

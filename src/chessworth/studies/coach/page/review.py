@@ -1,0 +1,117 @@
+"""The page of `chessworth review`."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import chess
+import chess.svg
+from markupsafe import Markup
+
+from chessworth.pages.boards import DARK, LIGHT
+from chessworth.pages.html.page import page, renderer
+from chessworth.studies.coach.method.pieces import PieceHistory
+from chessworth.studies.coach.method.review import Review, ReviewedMove
+from chessworth.studies.coach.page import story, words
+
+render = renderer(__file__)
+
+
+def _frame(board: chess.Board) -> dict[str, Any]:
+    """What the script draws: 64 letters from a1, and the last move's squares."""
+    last = board.move_stack[-1:]
+    return {
+        "pieces": "".join(str(board.piece_at(square) or ".") for square in chess.SQUARES),
+        "last": [square for move in last for square in (move.from_square, move.to_square)],
+    }
+
+
+def _line(board: chess.Board, line: Sequence[str], frames: list[Any]) -> list[tuple[str, int]]:
+    """A side line's moves, each with the index of the frame that this adds for it."""
+    scratch, first = board.copy(stack=False), len(frames)
+    for san in line:
+        scratch.push_san(san)
+        frames.append(_frame(scratch))
+    return list(zip(words.numbered(board, line), range(first, len(frames)), strict=True))
+
+
+def _evaluation(move: ReviewedMove) -> str:
+    if move.mate is None:
+        return f"{move.pawns:+.1f}"
+    winner = "White" if move.chance > 50 else "Black"
+    return f"{winner} mates in {abs(move.mate)}" if move.mate else "checkmate"
+
+
+def _sparkline(piece: PieceHistory, top: float) -> str:
+    """The trend as path data, with a ply as one unit across and 100 units from `top` down to 0."""
+    steps, pen = [], "M"
+    for ply, value in enumerate(piece.trend):
+        if value is not None:
+            steps.append(f"{pen}{ply} {100 - 100 * min(max(value / top, 0), 1):.0f}h0")
+        pen = "M" if value is None else "L"
+    return "".join(steps)
+
+
+def _pieces(found: Review) -> list[dict[str, Any]]:
+    tops: dict[str, float] = {}
+    for piece in found.pieces:
+        known = [value for value in piece.trend if value is not None]
+        tops[piece.piece] = max([tops.get(piece.piece, 1), *known])
+    return [
+        {
+            "index": index,
+            "piece": piece,
+            "name": story.piece_name(piece),
+            "top": tops[piece.piece],
+            "path": _sparkline(piece, tops[piece.piece]),
+        }
+        for index, piece in enumerate(found.pieces)
+    ]
+
+
+def review_page(found: Review) -> str:
+    board = chess.Board(found.fen)
+    frames, moves = [_frame(board)], []
+    side_frames: list[Any] = []
+    for move in found.moves:
+        best = board.parse_san(move.best)
+        entry = {
+            "move": move,
+            "label": words.numbered(board, [move.san])[0] + story.mark(move),
+            "number": board.fullmove_number,
+            "mark": story.mark(move),
+            "evaluation": _evaluation(move),
+            "clock": move.clock is not None and words.clock_time(move.clock),
+            "line": _line(board, move.line, side_frames) if move.judgement else [],
+        }
+        board.push_san(move.san)
+        moves.append(entry | {"refutation": _line(board, move.refutation, side_frames)})
+        arrow = [best.from_square, best.to_square] if move.judgement else None
+        frames.append(_frame(board) | {"better": arrow})
+    drawings = {
+        symbol: Markup(re.sub(r' (id|class)="[^"]*"', "", drawing))
+        for symbol, drawing in chess.svg.PIECES.items()
+    }
+    tracks = [
+        {"squares": [s and chess.parse_square(s) for s in piece.squares], "values": piece.trend}
+        for piece in found.pieces
+    ]
+    body = render(
+        "review.html",
+        found=found,
+        moves=moves,
+        turns=story.turning_points(found),
+        changes=story.piece_changes(found),
+        counts=Counter((move.colour, move.judgement) for move in found.moves),
+        chances=[found.chance, *(move.chance for move in found.moves)],
+        pieces=_pieces(found),
+        drawings=drawings,
+        data={
+            "frames": frames,
+            "sideFrames": side_frames,
+            "pieces": tracks,
+            "colours": {"light": LIGHT, "dark": DARK, "better": words.BETTER},
+        },
+    )
+    return page(f"{found.white} – {found.black}, {found.result}", body)
