@@ -50,7 +50,9 @@ def label_chunks(
             scores = games.select(RESULT_SCORE).to_series().to_numpy()
             pawns = (2 * scores[frame["game"].to_numpy()] - 1) * WIN_PAWNS
         else:
-            mates = pl.col("mate").sign().cast(pl.Float32) * settings.clip
+            mated = pl.when("white_to_move").then(-1).otherwise(1)  # what [%eval #0] means
+            winner = pl.when(pl.col("mate") == 0).then(mated).otherwise(pl.col("mate").sign())
+            mates = winner.cast(pl.Float32) * settings.clip
             pawns = frame.select(pl.coalesce("eval", mates)).to_series().to_numpy()
         labelled = (
             frame.select("game", "ply", *COLUMNS, "move")
