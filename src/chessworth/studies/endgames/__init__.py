@@ -16,12 +16,13 @@ STUDY = Study(
         "endgames": "stages.compare:run",
         "sweep": "stages.sweep:run",
     },
-    sections={"endgames": "page.section:endgames_section"},
+    sections={"endgames": "page.section:endgames_section", "sweep": "page.sweep:sweep_section"},
     public={
         "Batch": "method.batch:Batch",
         "EndgameData": "method.module:EndgameData",
         "EndgameModule": "method.module:EndgameModule",
     },
-    checks={"train_endgames": "check:check"},
+    checks={"train_endgames": "check:check", "sweep": "sweep:check"},
     models={"endgames": "method.evaluator:from_saved"},
+    sweeps={"endgames": "sweep:EndgameProblem"},
 )
