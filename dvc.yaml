@@ -105,7 +105,7 @@ stages:
       - train_endgames.shared
       - train_endgames.arms.${sweep.arm}
       - hardware
-    outs: [reports/metrics/sweep.json: {cache: false}]
+    outs: [data/results/sweep.npz, reports/metrics/sweep.json: {cache: false}]
     metrics: [reports/scores/sweep.json: {cache: false}]
 
   multiway:

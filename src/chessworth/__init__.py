@@ -18,8 +18,14 @@ if TYPE_CHECKING:
     from chessworth.lab.datasets import load_dataset as load_dataset
     from chessworth.lab.evaluators import evaluate as evaluate
     from chessworth.lab.evaluators import open_evaluator as open_evaluator
+    from chessworth.lab.registered import register_models as register_models
     from chessworth.lab.sweeps.api import sweep as sweep
     from chessworth.lab.template import init as init
+    from chessworth.studies.coach.api import coach as coach
+    from chessworth.studies.coach.api import review as review
+    from chessworth.studies.endgames.method.batch import Batch as Batch
+    from chessworth.studies.endgames.method.module import EndgameData as EndgameData
+    from chessworth.studies.endgames.method.module import EndgameModule as EndgameModule
     from chessworth.studies.fairy.api import fairy_values as fairy_values
     from chessworth.studies.influence.api import piece_influence as piece_influence
     from chessworth.studies.influence.api import position_influence as position_influence

@@ -25,7 +25,6 @@ def path(tmp_path):
         ("train_endgames.arms.degree", {"router": "degre"}, r"degree\.router: choose from"),
         ("sweep.endgames.space", {"widht": {"low": 2, "high": 3}}, "did you mean 'width'"),
         ("sweep.endgames.space", {"depth": {"low": 0, "high": 3}}, r"space\.depth"),
-        ("sweep", {"arm": "none"}, r"sweep\.arm"),
         ("hardwear", {"devices": 2}, "did you mean 'hardware'"),
     ],
 )

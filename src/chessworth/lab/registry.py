@@ -49,6 +49,7 @@ _CORE = Study(
             name: f"cli.commands.{name}:command"
             for name in ("evaluate", "ingest", "init", "setup", "summary", "sweep", "tables", "ui")
         },
+        "register": "cli.commands.register:command",
         "download": "cli.commands.download:app",
     },
     public={
@@ -62,6 +63,7 @@ _CORE = Study(
         "init": "lab.template:init",
         "load_dataset": "lab.datasets:load_dataset",
         "open_evaluator": "lab.evaluators:open_evaluator",
+        "register_models": "lab.registered:register_models",
         "sweep": "lab.sweeps.api:sweep",
     },
     checks={"engine": "lab.engine:check", "hardware": "learning.hardware:check"},

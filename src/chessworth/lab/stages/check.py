@@ -5,7 +5,7 @@ It always runs, and first. Its files change only with what they describe.
 
 from chessworth.compute.atomic import atomic_folder, write_text
 from chessworth.lab.code import digests, stage_files
-from chessworth.lab.mlflow_store import check_server
+from chessworth.lab.mlflow_store import check_store
 from chessworth.lab.project import CHECKED
 from chessworth.lab.registry import declared, load
 from chessworth.lab.schema import check_params, check_paths
@@ -14,7 +14,10 @@ from chessworth.lab.schema import check_params, check_paths
 def run() -> None:
     params = check_params()
     check_paths(params)
-    check_server()
+    if not check_store():
+        from chessworth.lab.tracking import connect
+
+        connect()
     texts = {f"code/{stage}": digests(stage_files(stage)) for stage in declared("stages")}
     for name in declared("checks"):
         texts |= load("checks", name)(getattr(params, name)) or {}

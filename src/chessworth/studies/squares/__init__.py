@@ -14,4 +14,5 @@ STUDY = Study(
         "square_values": "api:square_values",
     },
     models={"squares": "method.evaluator:from_saved"},
+    sweeps={"squares": "sweep:SquareProblem"},
 )
