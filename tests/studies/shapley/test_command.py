@@ -22,8 +22,17 @@ def test_json_has_the_promised_keys(stockfish):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ([], ["Removal effect", "Strongest interactions", "Not Shapley values"]),
+        (
+            [],
+            [
+                "The piece that matters most",
+                "Removal effect",
+                "Strongest interactions",
+                "Not Shapley values",
+            ],
+        ),
         (["--against-nodes", "200"], ["Disagreements", "100 nodes", "200 nodes"]),
+        (["--against-option", "Use NNUE=false"], ["Disagreements", "Use NNUE=false"]),
         (["--move", "Bxb7+"], ["Black queen b7, taken", "White bishop f3-b7"]),
     ],
 )
@@ -34,3 +43,18 @@ def test_tables(stockfish, options, expected):
 
 def test_a_pgn_needs_a_move():
     assert "--move 17" in str(invoke("games.pgn").exception)
+
+
+def test_a_move_opens_with_its_reasons(stockfish):
+    brief, whole = (invoke(PINS, "--move=Bxb7+", *more).stdout for more in (["--reasons-only"], []))
+    assert brief.startswith("1.Bxb7+ is")
+    assert "is taken by 1.Bxb7+" in brief
+    assert whole.startswith(brief)
+    assert "Changes" in whole.removeprefix(brief)
+    found = json.loads(invoke(PINS, "--move=Bxb7+", "--json").stdout)
+    assert found.keys() >= {"line", "reasons", "move", "first", "second", "changes"}
+    assert found["reasons"][0].keys() >= {"square", "piece", "weight"}
+
+
+def test_reasons_need_a_move():
+    assert "--move" in str(invoke(PINS, "--reasons-only").exception)

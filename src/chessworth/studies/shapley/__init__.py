@@ -8,5 +8,8 @@ STUDY = Study(
     sections={"shapley": "page.section:shapley_section"},
     checks={"shapley": "check:check"},
     commands={"explain": "command:command"},
-    public={name: f"api:{name}" for name in ("explain", "explain_move", "compare_explanations")},
+    public={
+        name: f"api:{name}"
+        for name in ("explain", "explain_move", "move_reasons", "compare_explanations")
+    },
 )

@@ -1,42 +1,61 @@
-"""Explain an evaluation piece by piece, with Shapley values."""
+"""Explain an evaluation piece by piece, with Shapley values, and a move by its reasons."""
 
-import re
-from collections.abc import Callable
+import functools
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
-
-import chess
+from typing import Unpack
 
 from chessworth.board.notation import parse_fen
-from chessworth.compute.atomic import to_json, write_text
+from chessworth.compute.atomic import write_json
 from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.arguments import Uci
+from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.lab.evaluators import open_evaluator
 from chessworth.studies.shapley.method.contrast import Contrast, compare_evaluators, contrast_move
-from chessworth.studies.shapley.method.explanation import Explanation, explain_board
+from chessworth.studies.shapley.method.explanation import Explanation, check_budget, explain_board
+from chessworth.studies.shapley.method.reasons import (
+    MoveExplanation,
+    MoveReasons,
+    Searcher,
+    find_reasons,
+)
+from chessworth.studies.shapley.moves import find_move
 from chessworth.studies.shapley.settings import Sampling
 
 NODES = 1000
 BUDGET = 4096
 
-_MOVE_NUMBER = re.compile(r"(\d{1,5})\s*(?:(\.\.\.|…|b)|\.|w|)", re.IGNORECASE)
 
-
-def _writer(out: str | Path | None) -> Callable[[Explanation | Contrast], None]:
-    """What saves a result. A bad name is refused now, before the work."""
-    if out is None:
-        return lambda result: None
-    from chessworth.studies.shapley.page.position import explanation_page, values_board
-
-    formats: dict[str, Callable[[Explanation | Contrast], str]] = {
-        ".html": explanation_page,
-        ".svg": values_board,
-        ".json": lambda result: to_json(asdict(result)) + "\n",
-    }
-    path = Path(out).expanduser()
-    if path.suffix.lower() not in formats or path.is_dir():
+def _output(out: str | Path | None) -> Path | None:
+    """A bad name is refused now, before the work."""
+    path = None if out is None else Path(out).expanduser()
+    if path and (path.suffix.lower() not in (".html", ".svg", ".json") or path.is_dir()):
         raise ChessworthError(f"Cannot write {path}. Name a file ending in .html, .svg or .json.")
-    return lambda result: write_text(path, formats[path.suffix.lower()](result))
+    return path
+
+
+def _save(result: Explanation | Contrast | MoveReasons, path: Path | None) -> None:
+    if path and path.suffix.lower() == ".json":
+        write_json(path, asdict(result))
+    elif path:
+        from chessworth.studies.shapley.page.position import draw
+
+        draw(result, path)
+
+
+def _searcher(evaluator: str | Path | Evaluator, nodes: int, cache: bool, uci: Uci) -> Searcher:
+    first = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
+
+    @functools.cache
+    def search(effort: float) -> Evaluator:
+        if effort == 1 or not isinstance(first, Engine):
+            return first
+        return open_evaluator(evaluator, nodes=math.ceil(effort * nodes), cache=cache, **uci)
+
+    return search
 
 
 def explain(
@@ -48,6 +67,7 @@ def explain(
     seed: int = 0,
     cache: bool = True,
     out: str | Path | None = None,
+    **uci: Unpack[Uci],
 ) -> Explanation:
     """Share out White's expected score among the pieces, kings apart.
 
@@ -55,10 +75,11 @@ def explain(
     estimated from that many evaluations, with standard errors. `out` is an .html, .svg or .json
     file. Raises ChessworthError for an impossible FEN, or if the evaluator lacks a position.
     """
-    board, save = parse_fen(fen), _writer(out)
+    board, path = parse_fen(fen), _output(out)
     sampling = Sampling.checked({"budget": budget, "seed": seed})
-    result = explain_board(board, open_evaluator(evaluator, nodes=nodes, cache=cache), sampling)
-    save(result)
+    judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
+    result = explain_board(board, judge, sampling)
+    _save(result, path)
     return result
 
 
@@ -69,71 +90,59 @@ def compare_explanations(
     nodes: int = NODES,
     against: str | Path | Evaluator | None = None,
     against_nodes: int | None = None,
+    against_options: Mapping[str, str | int | float | bool] | None = None,
+    against_depth: int | None = None,
     budget: int = BUDGET,
     seed: int = 0,
     cache: bool = True,
     out: str | Path | None = None,
+    **uci: Unpack[Uci],
 ) -> Contrast:
     """Explain a position with two evaluators, their largest disagreement first.
 
-    The second is the first with `against`, `against_nodes` or both changed. See `explain`.
+    The second is the first with the changes that the `against` arguments name. Another evaluator
+    takes over the node limit and the timeout, but no options and no depth. See `explain`.
     """
-    board, save = parse_fen(fen), _writer(out)
+    board, path = parse_fen(fen), _output(out)
     sampling = Sampling.checked({"budget": budget, "seed": seed})
-    if against is None and against_nodes is None:
+    if (against, against_nodes, against_depth) == (None, None, None) and not against_options:
         raise ChessworthError("There is nothing to compare. Give `against` or `against_nodes`.")
-    one = open_evaluator(evaluator, nodes=nodes, cache=cache)
+    kept: Uci = uci if against is None else {}
+    other_uci: Uci = {
+        "options": {**(kept.get("options") or {}), **(against_options or {})},
+        "timeout": uci.get("timeout"),
+        "engine_depth": against_depth or (None if against_nodes else kept.get("engine_depth")),
+    }
+    one = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
     other_nodes = nodes if against_nodes is None else against_nodes
-    other = open_evaluator(against or evaluator, nodes=other_nodes, cache=cache)
+    other = open_evaluator(against or evaluator, nodes=other_nodes, cache=cache, **other_uci)
     result = compare_evaluators(board, one, other, sampling)
-    save(result)
+    _save(result, path)
     return result
 
 
-def _numbered_move(path: Path, game: int, move: str) -> tuple[chess.Board, chess.Move]:
-    from chessworth.games.reader import read_game
+def move_reasons(
+    position: str | Path,
+    move: str | int,
+    *,
+    game: int = 1,
+    encoding: str | None = None,
+    evaluator: str | Path | Evaluator = "stockfish",
+    nodes: int = NODES,
+    cache: bool = True,
+    out: str | Path | None = None,
+    **uci: Unpack[Uci],
+) -> MoveReasons:
+    """Which pieces make a move work, or its refutation if it is a mistake, and the best line.
 
-    if not (match := _MOVE_NUMBER.fullmatch(move)):
-        raise ChessworthError(
-            f"{move!r} is not a move number. Give 17 for White's 17th move, or 17... for Black's."
-        )
-    board, moves = read_game(path, game)
-    first, wanted = board.ply(), 2 * (int(match[1]) - 1) + bool(match[2])
-    if not moves:
-        raise ChessworthError(f"Game {game} of {path.name} has no moves. Choose another game.")
-    if not first <= wanted < first + len(moves):
-        low, high = (
-            f"{ply // 2 + 1}{'...' * (ply % 2)}" for ply in (first, first + len(moves) - 1)
-        )
-        raise ChessworthError(
-            f"Game {game} of {path.name} has no move {move}: choose from {low} to {high}"
-        )
-    for played in moves[: wanted - first]:
-        board.push(played)
-    return board, moves[wanted - first]
-
-
-def _written_move(fen: str, move: str) -> tuple[chess.Board, chess.Move]:
-    board = parse_fen(fen)
-    try:
-        played = board.parse_san(move.rstrip("!?"))
-    except ValueError:
-        try:
-            played = board.parse_uci(move)
-        except ValueError:
-            played = chess.Move.null()
-    if not played:
-        raise ChessworthError(
-            f"{move!r} does not name one legal move in {board.fen()}. Write it like Nbd2 or b1d2."
-        )
-    return board, played
-
-
-def names_a_file(position: str | Path) -> bool:
-    """Whether this is meant as a PGN file and not as a FEN."""
-    if isinstance(position, Path) or ".pgn" in position.lower():
-        return True
-    return len(position) < 256 and Path(position).is_file()  # longer names raise OSError
+    Give a PGN file, its `game` counted from 1, and a move number: 17 for White's move, "17..." or
+    "17b" for Black's. Or give a FEN and a move in SAN or UCI. An engine given by name searches
+    each rival move with a quarter of `nodes`, and the move and its line with 20 to 150 times it.
+    """
+    (board, played), path = find_move(position, move, game, encoding), _output(out)
+    result = find_reasons(board, played, _searcher(evaluator, nodes, cache, uci))
+    _save(result, path)
+    return result
 
 
 def explain_move(
@@ -141,24 +150,29 @@ def explain_move(
     move: str | int,
     *,
     game: int = 1,
+    encoding: str | None = None,
     evaluator: str | Path | Evaluator = "stockfish",
     nodes: int = NODES,
     budget: int = BUDGET,
     seed: int = 0,
     cache: bool = True,
     out: str | Path | None = None,
-) -> Contrast:
-    """Explain a move as the change in each piece's value. `budget` holds for each position.
+    on_reasons: Callable[[MoveReasons], None] | None = None,
+    **uci: Unpack[Uci],
+) -> MoveExplanation:
+    """A move's reasons, as from `move_reasons`, and the change in each piece's Shapley value.
 
-    Give a PGN file, its `game` counted from 1, and a move number: 17 for White's move, "17..." or
-    "17b" for Black's. Or give a FEN and a move in SAN or UCI. See `explain` for the rest.
+    `on_reasons` gets the reasons before the slower second part starts. `budget` holds for each of
+    the two positions. See `explain` for the rest.
     """
-    if names_a_file(position):
-        board, played = _numbered_move(Path(position).expanduser(), game, str(move).strip())
-    else:
-        board, played = _written_move(str(position), str(move).strip())
-    save, sampling = _writer(out), Sampling.checked({"budget": budget, "seed": seed})
-    judge = open_evaluator(evaluator, nodes=nodes, cache=cache)
-    result = contrast_move(board, played, judge, sampling)
-    save(result)
+    (board, played), path = find_move(position, move, game, encoding), _output(out)
+    sampling = Sampling.checked({"budget": budget, "seed": seed})
+    check_budget(board, sampling)
+    search = _searcher(evaluator, nodes, cache, uci)
+    reasons = find_reasons(board, played, search)
+    if on_reasons:
+        on_reasons(reasons)
+    contrast = contrast_move(board, played, search(1), sampling)
+    result = MoveExplanation(**vars(contrast) | vars(reasons))
+    _save(result, path)
     return result

@@ -1,18 +1,21 @@
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Unpack
 
 import typer
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.lab.options import Json, NoCache, Nodes, With
+from chessworth.evaluators.arguments import Uci
+from chessworth.lab.options import Encoding, Json, NoCache, Nodes, With, engine_flags, parse_options
 from chessworth.lab.output import print_json, print_table
 
 if TYPE_CHECKING:
     from chessworth.studies.shapley.method.contrast import Contrast
     from chessworth.studies.shapley.method.explanation import Explanation
+    from chessworth.studies.shapley.method.reasons import MoveReasons
 
 
+@engine_flags
 def command(
     position: Annotated[
         str, typer.Argument(metavar="FEN|PGN", help="A position in quotes, or a file of games.")
@@ -28,19 +31,31 @@ def command(
         typer.Option(help="Explain a move: 17 or 17... (Black's) in a PGN, Nf3 after a FEN."),
     ] = None,
     game: Annotated[int, typer.Option(min=1, help="Which game of the PGN file.")] = 1,
+    encoding: Encoding = None,
+    reasons_only: Annotated[
+        bool, typer.Option("--reasons-only", help="With --move, skip the slower Shapley values.")
+    ] = False,
     against: Annotated[
         str | None, typer.Option(metavar="EVALUATOR", help="Compare with a second evaluator.")
     ] = None,
     against_nodes: Annotated[
         int | None, typer.Option(min=1, help="Compare with a second node limit.")
     ] = None,
+    against_option: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=VALUE", help="Compare with this UCI option set; repeatable."),
+    ] = None,
+    against_depth: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Compare with a search to this depth.")
+    ] = None,
     no_cache: NoCache = False,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a page (.html), .svg or .json.")
     ] = None,
     as_json: Json = False,
+    **uci: Unpack[Uci],
 ) -> None:
-    """Share out White's expected score among the pieces, with Shapley values.
+    """Show which pieces matter most to a position, or why a move works or fails.
 
     \b
     Examples:
@@ -48,31 +63,54 @@ def command(
       chessworth explain "k7/rqQ3K1/8/8/8/5B2/8/8 w" --against-nodes 100000
       chessworth explain games.pgn --game 3 --move 17...
     """
-    compare = against is not None or against_nodes is not None
+    second = {"against": against, "against_nodes": against_nodes, "against_depth": against_depth}
+    compare = any(second.values()) or bool(against_option)
     if compare and move is not None:
         raise ChessworthError("A move and a second evaluator do not go together. Choose one.")
+    if reasons_only and move is None:
+        raise ChessworthError("--reasons-only explains a move. Give one with --move.")
     from chessworth.compute.progress import note
-    from chessworth.studies.shapley import api as shapley
+    from chessworth.studies.shapley import api
+    from chessworth.studies.shapley.moves import names_a_file
 
-    options: dict[str, Any] = {"evaluator": evaluator, "nodes": nodes, "cache": not no_cache}
-    options |= {"budget": budget, "seed": seed, "out": out}
-    result: Explanation | Contrast
-    if move is not None:
-        result = shapley.explain_move(position, move, game=game, **options)
-    elif shapley.names_a_file(position):
+    common: dict[str, Any] = {"evaluator": evaluator, "nodes": nodes, "cache": not no_cache}
+    common |= {"out": out, **uci}
+    sampled: dict[str, Any] = common | {"budget": budget, "seed": seed}
+    show = print_json if as_json else _print_values
+    if move is not None and reasons_only:
+        reasons = api.move_reasons(position, move, game=game, encoding=encoding, **common)
+        (print_json if as_json else _print_reasons)(reasons)
+    elif move is not None:
+        early = None if as_json else _print_reasons
+        show(
+            api.explain_move(
+                position, move, game=game, encoding=encoding, on_reasons=early, **sampled
+            )
+        )
+    elif names_a_file(position):
         raise ChessworthError("A PGN file needs a move: --move 17 for White's, 17... for Black's.")
     elif compare:
-        result = shapley.compare_explanations(
-            position, against=against, against_nodes=against_nodes, **options
-        )
+        sampled |= {**second, "against_options": parse_options(against_option)}
+        show(api.compare_explanations(position, **sampled))
     else:
-        result = shapley.explain(position, **options)
-    (print_json if as_json else _print)(result)
+        show(api.explain(position, **sampled))
     if out:
         note(f"Wrote {out}")
 
 
-def _print(result: "Explanation | Contrast") -> None:
+def _print_reasons(found: "MoveReasons") -> None:
+    from chessworth.studies.shapley.page import reasons
+
+    print(textwrap.fill(reasons.verdict(found), 80))
+    print(textwrap.fill(f"The line: {reasons.variation(found)}", 80, break_on_hyphens=False))
+    header, rows = reasons.table(found)
+    if rows:
+        print("\n" + textwrap.fill(f"{reasons.title(found)}. {reasons.LEGEND}", 80))
+        print_table(header, rows, left=3)
+    print(flush=True)  # a pipe should not have to wait for the Shapley values
+
+
+def _print_values(result: "Explanation | Contrast") -> None:
     from chessworth.studies.shapley.page.findings import listings, summary
 
     for sentence in summary(result):

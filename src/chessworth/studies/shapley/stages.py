@@ -1,4 +1,4 @@
-"""Explain the positions of params.yaml, and compare two node limits on one."""
+"""Explain the study's positions, and compare two node limits on one."""
 
 from dataclasses import asdict
 from typing import Any
@@ -14,11 +14,10 @@ from chessworth.lab.params import section
 from chessworth.lab.project import METRICS, REPORTS
 from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
-from chessworth.studies.shapley.method.claims import example_board, holds, published_gaps
+from chessworth.studies.shapley.figures import values_board
+from chessworth.studies.shapley.method.claims import Explained, example_board, holds, published_gaps
 from chessworth.studies.shapley.method.contrast import Contrast, compare_evaluators
 from chessworth.studies.shapley.method.explanation import explain_board
-from chessworth.studies.shapley.page.position import values_board
-from chessworth.studies.shapley.page.section import Explained
 from chessworth.studies.shapley.settings import Shapley
 
 OUT = REPORTS / "shapley"

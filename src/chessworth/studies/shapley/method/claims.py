@@ -1,7 +1,7 @@
 """Check an explanation against what the paper published and claimed."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import chess
 
@@ -9,6 +9,8 @@ from chessworth.board.notation import parse_fen
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.shapley.method.explanation import Explanation
 from chessworth.studies.shapley.settings import Example, PieceClaim
+
+Explained = Sequence[tuple[Example, Explanation]]
 
 Z_95 = 1.96
 TIE = 0.005

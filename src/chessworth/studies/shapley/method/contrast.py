@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import chess
 
+from chessworth.board.tactics import numbered, played
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.studies.shapley.method.explanation import Explanation, explain_board
 from chessworth.studies.shapley.settings import Sampling
@@ -66,8 +67,7 @@ def contrast_move(
     board: chess.Board, move: chess.Move, evaluator: Evaluator, sampling: Sampling
 ) -> Contrast:
     """Explain a legal move. A promoted pawn stays the same player."""
-    after = board.copy(stack=False)
-    after.push(move)
+    after = played(board, move)
     own, enemy = board.turn, not board.turn
     # Kings aside, one piece of the mover's changes square at most: in castling it is the rook.
     left = board.occupied_co[own] & ~after.occupied_co[own] & ~board.kings
@@ -79,5 +79,4 @@ def contrast_move(
 
     first = explain_board(board, evaluator, sampling)
     second = explain_board(after, evaluator, _independent(sampling))
-    name = f"{board.fullmove_number}{'.' if own else '...'}{board.san(move)}"
-    return Contrast(name, first, second, _changes(first, second, moved))
+    return Contrast(numbered(board, move), first, second, _changes(first, second, moved))

@@ -60,17 +60,22 @@ class Explanation:
     """White's and Black's. These are not Shapley values, and no part of the sum."""
 
 
+def check_budget(board: chess.Board, sampling: Sampling) -> None:
+    players = chess.popcount(board.occupied & ~board.kings)
+    if sampling.budget < (least := smallest_budget(players)):
+        raise ChessworthError(
+            f"A budget of {sampling.budget} is too small for {players} pieces. "
+            f"Give {least} or more."
+        )
+
+
 def explain_board(board: chess.Board, evaluator: Evaluator, sampling: Sampling) -> Explanation:
     """Explain a valid board: exactly if the budget covers every coalition, else from a sample.
 
     Raises ChessworthError if the budget is too small, or the evaluator lacks a coalition.
     """
+    check_budget(board, sampling)
     game = PieceGame(board, evaluator)
-    if sampling.budget < (least := smallest_budget(game.players)):
-        raise ChessworthError(
-            f"A budget of {sampling.budget} is too small for {game.players} pieces. "
-            f"Give {least} or more."
-        )
     # This comes first so that an evaluator that lacks the position itself says just that.
     value = float(game.worth(np.array([game.everyone]))[0])
     names = [chess.square_name(square) for square in game.squares]

@@ -6,7 +6,6 @@ on what is left catches tactics, since coalitions that differ in few pieces tend
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 from scipy.special import expit
 
 from chessworth.studies.shapley.method.exact import product_values
@@ -24,6 +23,8 @@ _BLOCK = 2048
 
 def _fit_logistic(present: NDArray[np.int64], worth: NDArray[np.float64]) -> NDArray[np.float64]:
     """An intercept and a weight for each player, by cross-entropy."""
+    from scipy.optimize import minimize  # slow to load, and a move's reasons should not wait
+
     design = np.column_stack([np.ones(len(present)), present])
 
     def loss(weights: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:

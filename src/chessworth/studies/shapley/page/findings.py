@@ -2,9 +2,16 @@
 
 from typing import NamedTuple
 
-import chess
-
-from chessworth.studies.shapley.method.contrast import Contrast, PieceChange
+from chessworth.studies.shapley.figures import (
+    PieceShare,
+    change_label,
+    piece_label,
+    shares,
+    sides,
+    signed,
+)
+from chessworth.studies.shapley.method.claims import TIE, Z_95
+from chessworth.studies.shapley.method.contrast import Contrast
 from chessworth.studies.shapley.method.explanation import Explanation
 
 STRONGEST_PAIRS = 5
@@ -19,30 +26,6 @@ class Listing(NamedTuple):
     rows: list[list[str]]
 
 
-def signed(value: float) -> str:
-    return f"{value:+z.3f}"
-
-
-def piece_label(symbol: str, square: str) -> str:
-    """Such as "White rook e3"."""
-    piece = chess.Piece.from_symbol(symbol)
-    return f"{'White' if piece.color else 'Black'} {chess.piece_name(piece.piece_type)} {square}"
-
-
-def change_label(change: PieceChange) -> str:
-    label = piece_label(change.piece, change.square)
-    if change.destination == change.square:
-        return label
-    return f"{label}-{change.destination}" if change.destination else f"{label}, taken"
-
-
-def sides(contrast: Contrast) -> tuple[str, str]:
-    """What to call the first and the second explanation."""
-    if contrast.move:
-        return "Before", "After"
-    return contrast.first.evaluator, contrast.second.evaluator
-
-
 def method(explanation: Explanation) -> str:
     count = f"{explanation.evaluations:,}"
     if explanation.exact:
@@ -55,11 +38,48 @@ def method(explanation: Explanation) -> str:
     )
 
 
+def leaders(result: Explanation | Contrast) -> list[PieceShare]:
+    """The largest share, and any that a tie or a 95% interval cannot tell from it."""
+    ranked = shares(result)
+    return [
+        share
+        for share in ranked
+        if abs(ranked[0].value) - abs(share.value)
+        <= max(Z_95 * (ranked[0].stderr + share.stderr), TIE)
+    ]
+
+
+def headline(result: Explanation | Contrast) -> str:
+    """Which piece matters most, changes most or is most disputed."""
+    top = [share for share in leaders(result) if abs(share.value) > TIE]
+    if isinstance(result, Explanation):
+        none, lead = "No piece changes the expected result.", "The piece that matters most"
+        effect = "adds {:.2f} to {}'s expected score"
+    elif result.move:
+        none, lead = "No piece's value changes.", "The piece whose value changes most"
+        effect = "moves by {:.2f} in {}'s favour"
+    else:
+        none, lead = "The two agree on every piece.", "The piece that they differ over most"
+        effect = "counts {:.2f} more for {} by the second"
+    if not top:
+        return none
+    first, *close = top
+    effect = effect.format(abs(first.value), "White" if first.value > 0 else "Black")
+    if not close:
+        return f"{lead} is the {first.label}, which {effect}."
+    if len(close) > 2:
+        return f"{lead} is unclear: {len(top)} are too close to call. The {first.label} {effect}."
+    names = " or the ".join(share.label for share in top)
+    return f"{lead} is the {names}: they are too close to call. The first {effect}."
+
+
 def summary(result: Explanation | Contrast) -> list[str]:
+    """The headline, the scores and the method."""
     if isinstance(result, Explanation):
         return [
-            f"White's expected score is {result.value:.3f} by {result.evaluator}, against "
-            f"{result.base:.3f} for bare kings.",
+            headline(result),
+            f"White's expected score, from 0 for a loss to 1 for a win, is {result.value:.3f} by "
+            f"{result.evaluator}, against {result.base:.3f} for bare kings.",
             method(result),
         ]
     first, second = result.first, result.second
@@ -74,6 +94,7 @@ def summary(result: Explanation | Contrast) -> list[str]:
             f"{second.value:.3f} by {second.evaluator}."
         )
     return [
+        headline(result),
         lead,
         *(f"{n}: {method(e)}" for n, e in zip(sides(result), (first, second), strict=True)),
     ]
@@ -129,9 +150,9 @@ def _contrast_listings(result: Contrast) -> list[Listing]:
     changes = Listing(
         "Changes" if result.move else "Disagreements",
         "Each piece's Shapley value, the largest difference first. Positive numbers favour White.",
-        ["Piece", *sides(result), "Difference", "Standard error"],
+        ["Piece", "Difference", *sides(result), "Standard error"],
         [
-            [change_label(c), *map(signed, (c.first, c.second, c.change)), f"{c.stderr:.3f}"]
+            [change_label(c), *map(signed, (c.change, c.first, c.second)), f"{c.stderr:.3f}"]
             for c in result.changes
         ],
     )

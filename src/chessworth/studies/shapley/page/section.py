@@ -1,28 +1,23 @@
 """The Shapley study's part of the report."""
 
-from collections.abc import Sequence
+import itertools
 
+import chess
 import numpy as np
-from markupsafe import Markup
 
-from chessworth.pages.html.page import Claim, Section, verdict_of
-from chessworth.pages.html.strings import heading, join, paragraph, side_by_side, table
-from chessworth.studies.shapley.method.claims import holds, published_gaps
+from chessworth.board.tactics import POINTS
+from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_of
+from chessworth.studies.shapley.figures import change_label, piece_label, signed, values_board
+from chessworth.studies.shapley.method.claims import Explained, holds, published_gaps
 from chessworth.studies.shapley.method.contrast import Contrast
-from chessworth.studies.shapley.method.explanation import Explanation
-from chessworth.studies.shapley.page.findings import (
-    change_label,
-    listings,
-    piece_label,
-    signed,
-    summary,
-)
-from chessworth.studies.shapley.page.position import values_board, waterfall
+from chessworth.studies.shapley.method.explanation import Explanation, PieceValue
+from chessworth.studies.shapley.page.findings import leaders, listings, summary
+from chessworth.studies.shapley.page.waterfall import waterfall
 from chessworth.studies.shapley.settings import Example, PieceClaim
 
 PAPER = "Spinnato (2025)"
 
-Explained = Sequence[tuple[Example, Explanation]]
+render = renderer(__file__)
 
 
 def _claim(example: Example, claim: PieceClaim, explanation: Explanation) -> Claim:
@@ -42,14 +37,14 @@ def _findings(explained: Explained, claims: list[Claim], comparison: Contrast) -
     if verdicts := [claim.verdict for claim in claims]:
         findings.insert(
             0,
-            f"Of the paper's {len(claims)} claims about single pieces, Shapley values support "
+            f"Of Spinnato's {len(claims)} claims about single pieces, Shapley values support "
             f"{verdicts.count('supported')}, contradict {verdicts.count('contradicted')} and leave "
             f"{verdicts.count('undecided')} undecided ({comparison.first.evaluator}).",
         )
     if gaps := [gap for pair in explained for gap in published_gaps(*pair)]:
         findings.append(
-            f"They differ from the {len(gaps)} published values by {np.mean(gaps):.3f} of a point "
-            f"on average, and by {max(gaps):.3f} at most."
+            f"Our values differ from the {len(gaps)} published values by {np.mean(gaps):.3f} of "
+            f"a point on average, and by {max(gaps):.3f} at most."
         )
     if pieces := [piece for _, explanation in explained for piece in explanation.pieces]:
         apart = sum(abs(piece.value - piece.removal) > 0.1 for piece in pieces)
@@ -66,38 +61,70 @@ def _findings(explained: Explained, claims: list[Claim], comparison: Contrast) -
     return findings
 
 
-def _position(example: Example, explanation: Explanation, *, opened: bool) -> Markup:
-    rows = [
+def _points(piece: PieceValue) -> int:
+    return POINTS[chess.Piece.from_symbol(piece.piece).piece_type]
+
+
+def _upset(explanation: Explanation) -> tuple[int, str]:
+    """The clearest case of a piece outweighing a dearer one: the gap in pawns, and a sentence."""
+    upsets = [
+        (
+            _points(dear) - _points(cheap),
+            f"the {piece_label(cheap.piece, cheap.square)} counts for more than the "
+            f"{piece_label(dear.piece, dear.square)}",
+        )
+        for cheap, dear in itertools.combinations(explanation.pieces, 2)
+        if holds(PieceClaim(text="", outweighs=((cheap.square, dear.square),)), explanation)
+    ]
+    return max(upsets, default=(0, ""))
+
+
+def _card(explained: Explained, claims: list[Claim]) -> Card:
+    example, shown = max(explained, key=lambda pair: _upset(pair[1])[0])
+    gap, upset = _upset(shown)
+    if gap > 0:
+        answer = f"Not always the dearest ones. In this position {upset}."
+    elif top := " and the ".join(share.label for share in leaders(shown)):
+        answer = f"In this position, the {top}. No piece clearly outweighs a dearer one."
+    else:
+        answer = "This position has only kings."
+    certainty = (
+        "Every set of these pieces was tried" if shown.exact else "A sample of piece sets was tried"
+    ) + f", but it is one engine's view ({shown.evaluator})."
+    if verdicts := [claim.verdict for claim in claims]:
+        certainty += (
+            f" Of {len(verdicts)} published judgements of this kind, it bears out "
+            f"{verdicts.count('supported')} and goes against {verdicts.count('contradicted')}."
+        )
+    answer += " The numbers are each piece's share of the result, where a win is 1."
+    picture = values_board(shown, example.name)
+    return Card("Which pieces decide a position?", answer, certainty, picture)
+
+
+def _piece_rows(example: Example, explanation: Explanation) -> list[list[str]]:
+    return [
         [
             piece_label(piece.piece, piece.square),
             signed(piece.value),
-            f"{piece.stderr:.3f}",
             signed(example.published[piece.square]) if piece.square in example.published else "",
             signed(piece.removal),
+            f"{piece.stderr:.3f}",
         ]
         for piece in explanation.pieces
     ]
-    body = [
-        paragraph(" ".join(summary(explanation))),
-        side_by_side([values_board(explanation), waterfall(explanation)]),
-        table(["Piece", "Shapley value", "Standard error", "Published", "Removal effect"], rows),
-    ]
-    return Markup("<details{}><summary>{}</summary>{}</details>").format(
-        " open" * opened, example.name, join(body)
-    )
 
 
 def shapley_section(explained: Explained, comparison: Contrast) -> Section:
     claims = [_claim(e, e.claim, explanation) for e, explanation in explained if e.claim]
-    differences = listings(comparison)[0]
-    parts = [
-        heading("Positions"),
-        paragraph(
-            "A piece's Shapley value is what it adds to White's expected score, averaged over all "
-            "sets of the other pieces. Red favours White and blue favours Black."
-        ),
-        *(_position(*pair, opened=index == 0) for index, pair in enumerate(explained)),
-        heading("Two node limits"),
-        side_by_side([values_board(comparison), table(differences.header, differences.rows)]),
-    ]
-    return Section("Piece by piece", _findings(explained, claims, comparison), join(parts), claims)
+    body = render(
+        "pieces.html",
+        explained=explained,
+        comparison=comparison,
+        differences=listings(comparison)[0],
+        piece_rows=_piece_rows,
+        summary=summary,
+        values_board=values_board,
+        waterfall=waterfall,
+    )
+    findings, card = _findings(explained, claims, comparison), _card(explained, claims)
+    return Section("Piece by piece", findings, body, claims, card, render("intro.html"))
