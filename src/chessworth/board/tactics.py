@@ -2,8 +2,21 @@
 
 import chess
 
+from chessworth.compute.errors import ChessworthError
+
 POINTS = dict(zip((None, *chess.PIECE_TYPES), (0, 1, 3, 3, 5, 9, 100), strict=True))
 """The textbook values in pawns, by piece type. A king outweighs everything."""
+
+
+def occupied_square(board: chess.Board, text: str) -> chess.Square:
+    """The square that a user names; a ChessworthError unless a piece stands there."""
+    name = text.strip().lower()
+    if name not in chess.SQUARE_NAMES:
+        raise ChessworthError(f"{text[:20]!r} is not a square. Give one from a1 to h8.")
+    if not board.piece_at(chess.parse_square(name)):
+        names = " ".join(map(chess.square_name, chess.SquareSet(board.occupied)))
+        raise ChessworthError(f"There is no piece on {name}. Choose from {names}.")
+    return chess.parse_square(name)
 
 
 def points(board: chess.Board, square: chess.Square) -> int:

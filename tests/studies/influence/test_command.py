@@ -67,3 +67,28 @@ def test_pictures(tmp_path, arguments, boards):
 def test_bad_input(arguments, message):
     with pytest.raises(ChessworthError, match=message):
         influence(*arguments)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [390, 1280])
+def test_one_piece_in_a_browser(tmp_path, visit, width):
+    found = influence(FISCHER, "--square", "h2", "--json", "--out", str(tmp_path / "h2.html"))
+    page = visit(tmp_path / "h2.html", width)
+    assert "The engagement diagram shows" in page.inner_text("main")
+    crosses = page.get_by_label("Engagement: black bishop on h2").get_by_text("X", exact=True)
+    assert crosses.count() == "".join(found["engagement"]).count("X") > 0
+    assert page.locator("details tbody tr:visible").count() == 0
+    for summary in page.locator("summary").all():
+        summary.press("Enter")
+    assert page.locator("details tbody tr:visible").count() == len(found["contacts"])
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+@pytest.mark.slow
+def test_a_position_in_a_browser_unfolds_only_the_pieces_in_trouble(tmp_path, visit):
+    influence(FISCHER, "--out", str(tmp_path / "all.html"))
+    page = visit(tmp_path / "all.html", 390)
+    assert page.get_by_label("Engagement: black bishop on h2").is_visible()
+    assert not page.get_by_label("Engagement: white bishop on c1").is_visible()
+    assert "--square h2" in page.locator("code").first.inner_text()
+    assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -6,8 +6,8 @@ from pathlib import Path
 import chess
 
 from chessworth.board.notation import parse_fen
+from chessworth.board.tactics import occupied_square
 from chessworth.compute.bundled import reference_table
-from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet
 from chessworth.pages.html.pictures import save_picture
 from chessworth.studies.influence import figures
@@ -54,14 +54,10 @@ def piece_influence(fen: str, square: str, *, out: str | Path | None = None) -> 
     `out` is a picture to write, ending in .html or .svg. A bad FEN, or a square with no piece on
     it, is a ChessworthError.
     """
-    board, name = parse_fen(fen), square.strip().lower()
-    if name not in chess.SQUARE_NAMES:
-        raise ChessworthError(f"{square[:20]!r} is not a square. Give one from a1 to h8.")
-    found = _describe(board)
-    pieces = {piece.square: piece for piece in found.pieces}
-    if name not in pieces:
-        raise ChessworthError(f"There is no piece on {name}. Choose from {' '.join(pieces)}.")
-    piece, contacts = pieces[name], mobility_table(board, chess.parse_square(name))
+    board = parse_fen(fen)
+    home, found = occupied_square(board, square), _describe(board)
+    piece = next(piece for piece in found.pieces if piece.square == chess.square_name(home))
+    contacts = mobility_table(board, home)
     if out is not None:
         body = piece_body(board, found, piece, contacts)
         boards = figures.piece_boards(board, piece) + figures.constraint_boards(board, found)

@@ -2,4 +2,4 @@
 
 from chessworth.lab.registry import Study
 
-STUDY = Study()
+STUDY = Study(commands={"place": "command:command"}, public={"place": "api:place"})
