@@ -130,9 +130,8 @@ def test_a_server_that_is_not_mlflow_is_refused(project, monkeypatch):
 
 
 def test_a_store_that_is_damaged_during_a_run_or_before_gives_a_plain_error(project):
-    with pytest.raises(ChessworthError, match="not a database"), tracked_run("a", "b") as run:
+    with pytest.raises(ChessworthError, match="not a database"), tracked_run("a", "b"):
         mlflow_store.database().write_bytes(b"damaged" * 1000)
-        run.log_metrics({"mse": 1})
     with pytest.raises(ChessworthError, match=r"mlflow\.db: file is not a database.*move it away"):
         mlflow_store.check_store()
 
@@ -146,7 +145,9 @@ def test_a_store_that_takes_no_more_gives_a_plain_error(project, monkeypatch, pr
         connection.execute(f"PRAGMA {pragma}")
         return connection
 
-    with pytest.raises(ChessworthError, match=message) as caught, tracked_run("a", "b") as run:
-        monkeypatch.setattr(sqlite3.dbapi2, "connect", limited)
+    with tracked_run("a", "b") as run:
+        pass
+    monkeypatch.setattr(sqlite3.dbapi2, "connect", limited)
+    with pytest.raises(ChessworthError, match=message) as caught:
         run.log_curves({step: {"mse": 1} for step in range(900)})
     assert "SQL" not in str(caught.value)

@@ -163,6 +163,3 @@ def follow_move() -> None:
                 if old and old[0] != root:
                     update = f"UPDATE {table} SET {column} = ? WHERE rowid = ?"
                     store.execute(update, (root + path[old.end() :], row))
-
-
-check_server = check_store

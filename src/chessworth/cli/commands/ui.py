@@ -35,13 +35,19 @@ def command(
         socket.create_server(("127.0.0.1", port)).close()
     except OSError as error:
         raise ChessworthError(f"Port {port} is not free. Choose another with --port.") from error
-    mlflow_store.follow_move()
+    os.environ["MLFLOW_TRACKING_URI"] = mlflow_store.local_uri()
+    from chessworth.lab.tracking import connect
+    from chessworth.lab.views import links
 
     url, log = f"http://127.0.0.1:{port}", mlflow_store.database().with_name("ui.log")
-    note(f"Starting MLflow at {url}. There, choose Model training and then Experiments.")
+    pages = {"all experiments": f"{url}/#/experiments?workflowType=machine_learning"}
+    pages |= {title: url + path for title, path in links(connect())}
+    note(f"Starting MLflow at {url}. In a few seconds these links open:")
+    for title, link in pages.items():
+        note(f"  {title}\n    {link}")
     note(f"Stop it with Ctrl-C. Its log is {log}.")
     if as_json:
-        print_json({"url": url})
+        print_json({"url": url, "links": pages})
         sys.stdout.flush()
     with log.open("w") as file:  # MLflow's assistant fills it with harmless tracebacks
         os.dup2(file.fileno(), sys.stdout.fileno())

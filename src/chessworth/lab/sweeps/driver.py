@@ -70,8 +70,6 @@ def _helpers(count: int, *arguments: Any) -> Iterator[None]:
             if process.is_alive():
                 process.kill()
                 process.join()
-        if any(process.exitcode for process in processes):
-            tracking.end_dead_runs(tracking.connect())
 
 
 def _earlier_parent(problem: Problem[Any], name: str) -> str | None:
@@ -107,9 +105,9 @@ def run_sweep(
 ) -> tuple[SweepResult, optuna.Study]:
     """Bring the problem's study, or the study `name`, up to `total` finished trials."""
     name, objective = name or problem.name, problem.objective
-    tracking.connect()
-    storage = open_storage()
+    client, storage = tracking.connect(), open_storage()
     with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+        stack.callback(tracking.end_dead_runs, client)  # of workers that died or were stopped
         with exclusive("sweep"):
             direction = "maximize" if objective.maximise else "minimize"
             study = optuna.create_study(

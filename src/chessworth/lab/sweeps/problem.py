@@ -100,8 +100,8 @@ class Problem(ABC, Generic[Tuned]):
         self.search = section(f"sweep.{self.study}", Search)
         if space:
             self.check_space(space, f"params.yaml: {key}.space", current)
-        shared = self.search.space.items()
-        self.space = space or {n: v for n, v in shared if n.partition(".")[0] not in unused}
+        shared, used = self.search.space.items(), dict(current).keys() - set(unused)
+        self.space = space or {n: v for n, v in shared if n.partition(".")[0] in used}
         if not self.space:
             raise ChessworthError(
                 f"sweep.{self.study}.space has no param of the arm '{arm}'. Add one."
