@@ -68,5 +68,5 @@ def run() -> dict[str, Result]:
 
 
 if __name__ == "__main__":
-    for name, share in blunder_agreement(200).items():
+    for name, share in blunder_agreement(150).items():
         print(name, share.shown(".3f"))

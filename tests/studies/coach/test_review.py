@@ -9,6 +9,7 @@ import chessworth
 from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.coach.method.pieces import follow_pieces
+from chessworth.studies.coach.page.story import piece_changes
 
 
 def test_the_blunder_that_allows_mate(stockfish, blunders):
@@ -33,10 +34,12 @@ def test_the_blunder_that_allows_mate(stockfish, blunders):
 
 def test_a_value_is_what_stockfish_loses_without_the_piece(stockfish, write_games):
     fen = "r1bqkb1r/pppp1ppp/2n2n2/4p3/2B1P3/2N2N2/PPPP1PPP/R1BQK2R b KQkq - 0 4"
-    found = chessworth.review(write_games(("4... Bc5 *", {"FEN": fen})), nodes=15_000)
+    found = chessworth.review(write_games(("4... Bc5 *", {"FEN": fen})), nodes=10_000)
     assert found.accuracy["white"] is None
     with chess.engine.SimpleEngine.popen_uci(str(stockfish)) as engine:
-        engine.configure({"Hash": 1})
+        engine.configure(
+            {"Hash": 1} | ({"Use NNUE": False} if "Use NNUE" in engine.options else {})
+        )
 
         def pawns(board):
             score = engine.analyse(board, chess.engine.Limit(nodes=1000), game=object())["score"]
@@ -77,3 +80,13 @@ def test_bare_kings_have_a_page(stockfish, write_games, tmp_path):
 def test_bad_input(write_games, game, out, message):
     with pytest.raises(ChessworthError, match=message):
         chessworth.review(write_games(("1. e4 *", {}), ("*", {})), game, out=out)
+
+
+def test_fischers_trapped_bishop_is_seen_to_go_bad(stockfish, write_games):
+    moves = (
+        "25. Na5 Nd6 26. Kd3 Bd8 27. Nc4 Bc7 28. Nxd6 Bxd6 29. b5 Bxh2 30. g3 h5 31. Ke2 h4 "
+        "32. Kf3 Ke7 33. Kg2 hxg3 34. fxg3 Bxg3 35. Kxg3 *"
+    )
+    path = write_games((moves, {"FEN": "5k2/pp2b1pp/4pp2/8/1P2n3/PN2P3/4KPPP/2B5 w - - 0 25"}))
+    ((_, sentence),) = piece_changes(chessworth.review(path, nodes=10_000))
+    assert "Black's bishop on h2 fell" in sentence

@@ -179,7 +179,7 @@ def review(
             f"{efforts.usual.name} failed on some positions of this game. Try another engine."
         )
     moves, tags = judged_moves(games, positions, scores), games.row(0, named=True)
-    found = review_game(tags, moves, efforts.usual.name, efforts(1 / 3), efforts(1 / 15))
+    found = review_game(tags, moves, efforts.usual.name, efforts(1 / 3), efforts.classical(0.1))
     if out is not None:
         write_text(Path(out).expanduser(), review_page(found))
     return found

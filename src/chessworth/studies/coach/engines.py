@@ -36,6 +36,18 @@ class Efforts:
             uci["engine_depth"] = max(depth + round(math.log2(factor)), 1)
         return self._open(max(round(self._nodes * factor), 1), uci)
 
+    def classical(self, factor: float) -> Engine:
+        """With Stockfish's hand-written evaluation, if this engine has it, as versions up to 16 do.
+
+        That adds pieces up. A neural one saturates, so that in a lost game a rook is worth a pawn.
+        """
+        uci = self._uci.copy()
+        uci["options"] = {"Use NNUE": False, **(uci.get("options") or {})}
+        try:
+            return Efforts(self._name, self._nodes, self._cache, **uci)(factor)
+        except ChessworthError:
+            return self(factor)
+
 
 def coach_scores(positions: pl.DataFrame, efforts: Efforts) -> Scores:
     """A quick look at all, a second at suspects, and a third at those on the edge of a blunder."""

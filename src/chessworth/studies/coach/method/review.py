@@ -51,6 +51,8 @@ class Review:
     date: str | None
     link: str | None
     engine: str
+    removal_engine: str
+    """What valued the pieces."""
     fen: str
     """The start position."""
     chance: float
@@ -98,6 +100,7 @@ def review_game(
     return Review(
         **{tag: game[tag] for tag in ("white", "black", "result", "termination", "date", "link")},
         engine=engine,
+        removal_engine=removals.name,
         fen=boards[0].fen(),
         chance=_white_chance(rows[0]),
         accuracy=game_accuracy(moves["pawns"].to_numpy(), moves["white_to_move"].to_numpy()[:-1]),

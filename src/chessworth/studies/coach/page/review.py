@@ -1,6 +1,7 @@
 """The page of `chessworth review`."""
 
 import re
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -43,29 +44,29 @@ def _evaluation(move: ReviewedMove) -> str:
     return f"{winner} mates in {abs(move.mate)}" if move.mate else "checkmate"
 
 
-def _sparkline(piece: PieceHistory, top: float) -> str:
-    """The trend as path data, with a ply as one unit across and 100 units from `top` down to 0."""
+def _height(value: float, usual: float) -> float:
+    """From the top of a chart 100 high, whose middle is the usual value."""
+    return min(max(50 - 50 * (value - usual) / max(usual / 2, 1), 0), 100)
+
+
+def _sparkline(piece: PieceHistory, usual: float) -> str:
+    """The trend as path data, with a ply as one unit across."""
     steps, pen = [], "M"
     for ply, value in enumerate(piece.trend):
         if value is not None:
-            steps.append(f"{pen}{ply} {100 - 100 * min(max(value / top, 0), 1):.0f}h0")
+            steps.append(f"{pen}{ply} {_height(value, usual):.0f}h0")
         pen = "M" if value is None else "L"
     return "".join(steps)
 
 
 def _pieces(found: Review) -> list[dict[str, Any]]:
-    tops: dict[str, float] = {}
-    for piece in found.pieces:
-        known = [value for value in piece.trend if value is not None]
-        tops[piece.piece] = max([tops.get(piece.piece, 1), *known])
+    def usual(kind: str) -> float:
+        trends = (piece.trend for piece in found.pieces if piece.piece == kind)
+        values = [value for trend in trends for value in trend if value is not None]
+        return max(statistics.median(values or [0]), 1)
+
     return [
-        {
-            "index": index,
-            "piece": piece,
-            "name": story.piece_name(piece),
-            "top": tops[piece.piece],
-            "path": _sparkline(piece, tops[piece.piece]),
-        }
+        {"index": index, "piece": piece, "path": _sparkline(piece, usual(piece.piece))}
         for index, piece in enumerate(found.pieces)
     ]
 

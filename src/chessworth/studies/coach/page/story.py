@@ -1,5 +1,7 @@
 """A reviewed game in a few sentences, each with the ply that shows it."""
 
+from collections.abc import Iterator
+
 import chess
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,12 +12,10 @@ from chessworth.studies.coach.method.review import Review, ReviewedMove
 from chessworth.studies.coach.page.words import numbered
 
 MOST = 3
-STEADY = 6
+STEADY = 8
 """The plies for which a piece must hold a value, before and after a change."""
-LEAST_CHANGE = 1.25
-"""In pawns."""
-UNDECIDED = 35
-"""Values are compared only within this many points of an even game: past that they shrink."""
+LEAST_CHANGE = 0.3
+"""Of the higher of the two values, which must be a pawn or more."""
 
 
 def mark(move: ReviewedMove) -> str:
@@ -46,31 +46,31 @@ def turning_points(found: Review) -> list[tuple[int, str]]:
     return sorted(sentences)
 
 
-def piece_name(piece: PieceHistory) -> str:
-    return f"{piece.piece} from {piece.start}"
-
-
-def _change(found: Review, piece: PieceHistory) -> tuple[float, int, str] | None:
-    chances = np.array([found.chance, *(move.chance for move in found.moves)])
-    trend = np.where(np.abs(chances - 50) <= UNDECIDED, np.array(piece.trend, float), np.nan)
-    if len(trend) < 2 * STEADY:
-        return None
-    levels = np.median(sliding_window_view(trend, STEADY), axis=1)
-    changes = np.nan_to_num(levels[STEADY:] - levels[:-STEADY])
-    start = int(np.abs(changes).argmax())
-    if abs(changes[start]) < LEAST_CHANGE:
-        return None
-    ply = start + STEADY + STEADY // 2
-    number = (chess.Board(found.fen).ply() + start + STEADY - 1) // 2 + 1
-    text = (
-        f"Around move {number}, {piece.colour.title()}'s {piece.piece} on {piece.squares[ply]} "
-        f"{'rose' if changes[start] > 0 else 'fell'} from {levels[start]:.1f} to "
-        f"{levels[start + STEADY]:.1f} pawns."
-    )
-    return abs(changes[start]) / np.sqrt(max(levels[start], levels[start + STEADY], 1)), ply, text
+def _side_changes(found: Review, colour: str) -> Iterator[tuple[float, int, str]]:
+    pieces = [piece for piece in found.pieces if piece.colour == colour and piece.piece != "pawn"]
+    if not pieces or len(found.moves) < 2 * STEADY:
+        return
+    trends = np.array([piece.trend for piece in pieces], float)
+    levels = np.median(sliding_window_view(trends, STEADY, axis=1), axis=2)
+    before, after = levels[:, :-STEADY], levels[:, STEADY:]
+    shares = (after - before) / np.maximum(np.maximum(before, after), 1)
+    for index, piece in enumerate(pieces):
+        # What all of a side's pieces do together says nothing about this one.
+        others = np.ma.masked_invalid(np.delete(shares, index, axis=0))
+        common = np.ma.median(others, axis=0).filled(0) if len(others) else 0
+        sizes = np.nan_to_num(np.minimum(np.abs(shares[index]), np.abs(shares[index] - common)))
+        start = int(sizes.argmax())
+        if sizes[start] >= LEAST_CHANGE:
+            ply, old, new = start + STEADY, before[index, start], after[index, start]
+            text = (
+                f"Around move {(chess.Board(found.fen).ply() + ply - 1) // 2 + 1}, "
+                f"{colour.title()}'s {piece.piece} on {piece.squares[ply]} "
+                f"{'rose' if new > old else 'fell'} from {old:.1f} to {new:.1f} pawns."
+            )
+            yield sizes[start], ply, text
 
 
 def piece_changes(found: Review) -> list[tuple[int, str]]:
     """The largest lasting changes in the worth of a knight, bishop, rook or queen."""
-    changes = (_change(found, piece) for piece in found.pieces if piece.piece != "pawn")
-    return sorted((ply, text) for _, ply, text in sorted(filter(None, changes))[-MOST:])
+    changes = sorted([*_side_changes(found, "white"), *_side_changes(found, "black")])
+    return sorted((ply, text) for _, ply, text in changes[-MOST:])
