@@ -68,6 +68,7 @@ def test_a_damaged_syzygy_table_is_named(shared, tmp_path):
         f"fen,wdl\n{WON},2\n{LOST},-2",
         f"\ufeffMy endings;;\r\n;;\r\nWDL; FEN ;note\r\n2,0;{WON};a\r\n;;\r\n−2;{LOST} 3 9;b\r\n",
         f'sep=,\n"fen","wdl"\n"{WON}","+2"\nfen,wdl\n"{LOST[:-4]}","-2.0"\n',
+        f"fen;wdl\n{WON};2,00E+00\n{LOST};-2e0\n",
         f"fen\twdl\n{WON}\t2\n{LOST}\t-2\n".encode("utf-16"),
     ],
 )
@@ -97,7 +98,7 @@ def test_bad_tables_name_the_line(tmp_path, text, reason):
 )
 def test_lists_of_fens(tmp_path, text):
     (tmp_path / "fens.txt").write_text(text)
-    assert read_fens(tmp_path / "fens.txt") == [f"{WON} 0 1", f"{LOST} 0 1"]
+    assert read_fens(tmp_path / "fens.txt")[0] == [f"{WON} 0 1", f"{LOST} 0 1"]
 
 
 @pytest.mark.parametrize(("cursed_as_draw", "scores"), [(True, [0.5, 0]), (False, [1, 0])])

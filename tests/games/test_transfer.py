@@ -109,6 +109,15 @@ def test_whatever_an_earlier_run_left(tmp_path, part):
     assert download_lichess("2014-09", out=tmp_path).path.read_bytes() == GAMES
 
 
+def test_a_damaged_month_is_replaced_but_ones_own_games_are_not(tmp_path):
+    (path := tmp_path / MONTH).write_bytes(GAMES[:100])
+    assert download_lichess("2014-09", out=tmp_path).fetched == 1
+    path.write_text('[Event "Mine"]\n\n1. e4 *')
+    with pytest.raises(ChessworthError, match="--force"):
+        download_lichess("2014-09", out=tmp_path)
+    assert download_lichess("2014-09", out=tmp_path, force=True).path.read_bytes() == GAMES
+
+
 def test_a_wrong_checksum_is_never_kept(site, tmp_path):
     site.faults += ["corrupt"] * 2
     with pytest.raises(ChessworthError, match="checksum"):

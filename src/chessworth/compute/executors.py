@@ -3,14 +3,18 @@
 Threads are enough locally: compiled kernels release the GIL, and engines are processes.
 """
 
+import importlib.util
 import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from typing import TypeVar
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, closing
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from chessworth.compute.errors import ChessworthError
+
+if TYPE_CHECKING:
+    from chessworth.compute.cluster import Cluster
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
@@ -34,37 +38,35 @@ def scheduler_address() -> str | None:
     return os.environ.get(SCHEDULER) or os.environ.get("DASK_SCHEDULER_ADDRESS") or None
 
 
-@contextmanager
-def _dask(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        from distributed import Client
-    except ImportError:
+class _Threads:
+    """What `cluster.Cluster` is for Dask."""
+
+    def __init__(self, task: Callable[[Any], Any]) -> None:
+        self._pool, self._task = ThreadPoolExecutor(core_count()), task
+
+    def slots(self) -> int:
+        return core_count()
+
+    def submit(self, shard: Any) -> Future[Any]:
+        return self._pool.submit(self._task, shard)
+
+    def result(self, future: Future[Any]) -> Any:
+        return future.result()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _workers(task: Callable[[Any], Any]) -> "AbstractContextManager[_Threads | Cluster]":
+    if not (address := scheduler_address()):
+        return closing(_Threads(task))
+    if not importlib.util.find_spec("distributed"):
         raise ChessworthError(
             f"Dask is not installed. Install chessworth's `dask` extra, or unset {SCHEDULER}."
-        ) from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ChessworthError(
-            f"No Dask scheduler answers at {address}. Start one, or unset {SCHEDULER}."
-        ) from error
-    with client:
-        try:
-            client.wait_for_workers(1, timeout=60)
-        except TimeoutError:
-            raise ChessworthError(
-                f"The scheduler has no workers. Start some with `dask worker {address}`."
-            ) from None
-        yield client.get_executor(pure=False), sum(client.nthreads().values())
+        )
+    from chessworth.compute.cluster import cluster
 
-
-@contextmanager
-def _threads() -> Iterator[tuple[Executor, int]]:
-    pool = ThreadPoolExecutor(core_count())
-    try:
-        yield pool, core_count()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+    return cluster(address, task)
 
 
 def run_shards(
@@ -77,14 +79,14 @@ def run_shards(
     """
     if not shards:
         return
-    address = scheduler_address()
-    with _dask(address) if address else _threads() as (executor, slots):
+    with _workers(task) as workers:
         waiting = enumerate(shards)
-        running: dict[Future[Result], int] = {}
+        running: dict[Future[Any], int] = {}
         while True:
-            for index, shard in itertools.islice(waiting, 3 * slots - len(running)):
-                running[executor.submit(task, shard)] = index
+            room = max(3 * workers.slots() - len(running), 0)
+            for index, shard in itertools.islice(waiting, room):
+                running[workers.submit(shard)] = index
             if not running:
                 return
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
+            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), workers.result(future)

@@ -1,17 +1,24 @@
 """Lists of FENs and label tables, as editors and spreadsheets save them."""
 
 import csv
-import io
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from chessworth.board.notation import parse_fen
+import numpy as np
+
+from chessworth.board.fen import parse_fen
+from chessworth.board.position import Positions
 from chessworth.compute.errors import ChessworthError
-from chessworth.games.text import read_text
+from chessworth.compute.progress import progress
+from chessworth.evaluators.fens import parse_fens
+from chessworth.games.text import read_lines
 
 _PLACEMENT = re.compile(r"(?:[1-8pnbrqkPNBRQK]{1,8} ?/ ?){7}")
 _DELIMITERS = ",;\t|"
+MAX_TITLES = 1000
+"""Lines above a header."""
 
 
 def _column_name(cell: str) -> str:
@@ -19,15 +26,14 @@ def _column_name(cell: str) -> str:
 
 
 def named_rows(
-    text: str, path: Path, names: tuple[str, ...]
+    lines: Iterator[str], path: Path, names: tuple[str, ...]
 ) -> Iterator[tuple[int, list[str]]] | None:
     """Each row's line number and its cells under `names`; None if no line is such a header.
 
     The delimiter is found from the header. Titles above it, empty rows, other columns and
     repeats of the header are passed over.
     """
-    lines = io.StringIO(text)
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(itertools.islice(lines, MAX_TITLES), 1):
         if _PLACEMENT.search(line) or len(line) > 10_000:
             return None
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
@@ -43,7 +49,7 @@ def named_rows(
 
 
 def _cells(
-    lines: io.StringIO,
+    lines: Iterator[str],
     delimiter: str,
     columns: list[int],
     names: tuple[str, ...],
@@ -69,14 +75,28 @@ def checked_fen(text: str, path: Path, line: int) -> str:
         raise ChessworthError(f"{path}, line {line}: {error}") from None
 
 
-def read_fens(path: Path) -> list[str]:
+def read_fens(path: Path) -> tuple[list[str], Positions]:
     """The FENs of a file with one a line, or in a column headed `fen`. Lines with # are notes."""
-    text = read_text(path)
-    rows = named_rows(text, path, ("fen",))
+    lines, again = itertools.tee(read_lines(path))
+    rows = named_rows(lines, path, ("fen",))
     if rows is None:
-        lines = (line.strip().strip(_DELIMITERS) for line in text.split("\n"))
-        rows = ((n, [line]) for n, line in enumerate(lines, 1) if line and line[0] != "#")
-    fens = [checked_fen(cells[0], path, line) for line, cells in rows]
+        texts = (line.strip().lstrip(_DELIMITERS).rstrip(",\t|") for line in again)
+        rows = ((n, [text]) for n, text in enumerate(texts, 1) if text and text[0] != "#")
+    del lines, again  # or the one that is not read would keep every line
+
+    def parsed(batch: list[tuple[int, list[str]]]) -> tuple[list[str], Positions]:
+        return parse_fens(
+            [cells[0] for _, cells in batch], lambda at: f"{path}, line {batch[at][0]}: "
+        )
+
+    fens, positions = [], []
+    with progress("Reading FENs", None) as advance:
+        # A small batch first, as a wrong file may have very long lines.
+        while batch := list(itertools.islice(rows, 20_000 if fens else 10)):
+            standard, packed = parsed(batch)
+            fens += standard
+            positions.append(packed)
+            advance(len(batch))
     if not fens:
         raise ChessworthError(f"{path} holds no FEN. Write one a line, or a column headed `fen`.")
-    return fens
+    return fens, np.concatenate(positions)

@@ -1,5 +1,6 @@
 """A CSV of exact values as an evaluator."""
 
+import functools
 import re
 from pathlib import Path
 
@@ -11,9 +12,9 @@ from chessworth.board.position import Positions
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.exact import ExactEvaluator
 from chessworth.evaluators.sheets import checked_fen, named_rows
-from chessworth.games.text import read_text
+from chessworth.games.text import read_lines
 
-_WDL = re.compile(r"'?([+\-−–]?)([012])(?:[.,]0+)?")
+_AS_NUMBER = str.maketrans("−–,", "--.", "'")
 _PLAIN_FEN = re.compile(r"((?:[1-8](?![1-8])|[pnbrqkPNBRQK/])+ [wb] - -)(?: \d+ \d+)?")
 _EXPAND = {ord(str(run)): "." * run for run in range(1, 9)}
 _EIGHT_BY_EIGHT = re.compile(r"(?:[^/]{8}/){7}[^/]{8} ")
@@ -26,12 +27,22 @@ def _key(fen: str, path: Path, line: int) -> str:
     return checked_fen(fen, path, line).rsplit(" ", 2)[0]
 
 
+@functools.lru_cache(maxsize=100)
+def _wdl(text: str) -> int | None:
+    """However a spreadsheet spells it: +2, -2.0 or 0,00E+00."""
+    try:
+        number = float(text.translate(_AS_NUMBER))
+    except ValueError:
+        return None
+    return int(number) if number in range(-2, 3) else None
+
+
 class LabelTable(ExactEvaluator):
     """Columns `fen` and `wdl`: Syzygy's -2 to 2 for the side to move. Other columns are ignored."""
 
     def __init__(self, path: Path) -> None:
         self.name = path.name
-        rows = named_rows(read_text(path), path, ("fen", "wdl"))
+        rows = named_rows(read_lines(path), path, ("fen", "wdl"))
         if rows is None:
             raise ChessworthError(
                 f"{path} is not a label table, which needs a header with `fen` and `wdl`. If it "
@@ -39,12 +50,11 @@ class LabelTable(ExactEvaluator):
             )
         self._values: dict[str, int] = {}
         for line, (fen, text) in rows:
-            if not (number := _WDL.fullmatch(text)):
+            if (value := _wdl(text)) is None:
                 raise ChessworthError(
                     f"{path}, line {line}: wdl is {text[:20]!r}. Write -2 (a loss for the side to "
                     "move), -1, 0 (a draw), 1 or 2 (a win)."
                 )
-            value = int(number[2]) * (1 if number[1] in ("", "+") else -1)
             if self._values.setdefault(_key(fen, path, line), value) != value:
                 raise ChessworthError(
                     f"{path}, line {line}: {fen} has another value on an earlier line. Keep one."

@@ -9,6 +9,7 @@ from chess.syzygy import tablenames
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import progress
+from chessworth.games.text import read_lines
 from chessworth.games.transfer import fetch, fetch_checksums
 
 SITES = {
@@ -35,13 +36,22 @@ def _site(name: str, mirror: str | None) -> str:
     )
 
 
+def _holds_games(path: Path) -> bool:
+    """Whether it is whole PGN, as a user's selection would be and a damaged download is not."""
+    try:
+        return sum(line.startswith("[Event ") for line in read_lines(path)) > 0
+    except ChessworthError:
+        return False
+
+
 def download_lichess(
-    month: str, *, out: str | Path = "data/lichess", mirror: str | None = None
+    month: str, *, out: str | Path = "data/lichess", mirror: str | None = None, force: bool = False
 ) -> Download:
     """Fetch the rated games of one month, such as "2014-09", into the folder `out`.
 
     `mirror`, or else CHESSWORTH_LICHESS_MIRROR, is the address of a folder with sha256sums.txt
-    and the months. Calling again resumes. Raises ChessworthError once retries have failed.
+    and the months. Calling again resumes. Raises ChessworthError once retries have failed, or,
+    unless `force`, if other games have the month's name.
     """
     if not re.fullmatch(r"[0-9]{4}-(0[1-9]|1[0-2])", month):
         raise ChessworthError(f"{month!r} is not a month. Write it as YYYY-MM, such as 2014-09.")
@@ -52,7 +62,9 @@ def download_lichess(
         advice = f"Choose from {months[0]} to {months[-1]}" if months else "Check the mirror"
         raise ChessworthError(f"{site} lists no games for {month}. {advice}.")
     path = Path(out) / name
-    fetched = fetch(f"{site}/{name}", path, digests[name])
+    fetched = fetch(
+        f"{site}/{name}", path, digests[name], is_precious=lambda p: not force and _holds_games(p)
+    )
     return Download(path, 1, int(fetched), path.stat().st_size)
 
 

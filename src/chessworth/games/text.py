@@ -120,14 +120,30 @@ def decode(
     yield decoder.decode(b"", final=True)
 
 
+def _pieces(path: Path) -> Iterator[str]:
+    for count, (name, chunks) in enumerate(members(path)):
+        if count:
+            raise ChessworthError(f"{path} holds several files. Unpack it and give one of them.")
+        yield from decode(chunks, name, report=lambda message: None)
+
+
 def read_text(path: Path) -> str:
     """The whole of a user's text file, as `decode` reads it, from zst, gz, bz2, xz or zip too.
 
     A file that is missing, damaged, cut short or not text raises ChessworthError.
     """
-    texts: list[str] = []
-    for name, chunks in members(path):
-        if texts:
-            raise ChessworthError(f"{path} holds several files. Unpack it and give one of them.")
-        texts.append("".join(decode(chunks, name)))
-    return "".join(texts)
+    return "".join(_pieces(path))
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """As `read_text`, a line at a time with its end, so that a wrong file is refused early."""
+    rest = ""
+    for piece in _pieces(path):
+        *lines, rest = (rest + piece).split("\n")
+        yield from (line + "\n" for line in lines)
+        if len(rest) > MAX_LINE:
+            raise ChessworthError(
+                f"{path} has a line of more than {MAX_LINE:,} characters. Give a list or a table."
+            )
+    if rest:
+        yield rest

@@ -132,13 +132,24 @@ def _extend(url: str, part: Path, quiet: bool) -> None:
                 offset += len(chunk)
 
 
-def fetch(url: str, path: Path, sha256: str, quiet: bool = False) -> bool:
+def fetch(
+    url: str,
+    path: Path,
+    sha256: str,
+    quiet: bool = False,
+    is_precious: Callable[[Path], bool] = lambda path: False,
+) -> bool:
     """Make `path` the file with this digest; return whether it had to be downloaded.
 
     Bytes gather in NAME.part, where a later call resumes, and get the name only once checked.
     """
     if path.is_file() and _digest(path) == sha256:
         return False
+    if path.is_file() and is_precious(path):
+        raise ChessworthError(
+            f"{path} is not the published file, and seems to be your own. Move it, or give "
+            "--force to replace it."
+        )
     path.parent.mkdir(parents=True, exist_ok=True)
     part = path.with_name(f"{path.name}.part")
     for _ in range(2):  # the first try may have resumed from bad bytes

@@ -8,18 +8,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from chessworth.board.notation import from_boards, parse_fen
+import chess
+import numpy as np
+
+from chessworth.board.position import Positions
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.progress import progress
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.fens import parse_fens
 from chessworth.evaluators.locate import user_store
 from chessworth.evaluators.moves import MoveValue, move_values
-from chessworth.evaluators.protocol import Evaluator, require
+from chessworth.evaluators.protocol import Evaluation, Evaluator, require
 from chessworth.evaluators.settings import EngineSettings
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.evaluators.table import LabelTable
 
 DEFAULT_NODES = 10_000
+_STEP = 20_000
+_SHOW_PROGRESS = Engine, Syzygy
 
 
 @dataclass(frozen=True)
@@ -99,17 +106,38 @@ def evaluate(
 
     Raises ChessworthError for an impossible FEN, or a position that the evaluator cannot answer.
     """
-    boards = [parse_fen(fen) for fen in ([fens] if isinstance(fens, str) else fens)]
+    texts, positions = parse_fens([fens] if isinstance(fens, str) else list(fens))
     judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
-    result = require(judge, from_boards(boards))
-    return [
-        PositionValue(
-            board.fen(),
-            score,
-            None if math.isnan(pawns) else pawns,
-            move_values(board, judge) if moves else None,
-        )
-        for board, score, pawns in zip(
-            boards, result.score.tolist(), result.pawns.tolist(), strict=True
-        )
-    ]
+    return position_values(texts, positions, judge, moves)
+
+
+def position_values(
+    fens: list[str], positions: Positions, judge: Evaluator, moves: bool
+) -> list[PositionValue]:
+    """`evaluate`, for what `parse_fens` gives."""
+    result = require(judge if isinstance(judge, _SHOW_PROGRESS) else _InSteps(judge), positions)
+    lists: list[list[MoveValue] | None] = [None] * len(fens)
+    if moves:
+        with progress("Valuing moves", len(fens)) as advance:
+            for row, fen in enumerate(fens):
+                lists[row] = move_values(chess.Board(fen), judge)
+                advance(1)
+    pawns = [None if math.isnan(value) else value for value in result.pawns.tolist()]
+    return list(map(PositionValue, fens, result.score.tolist(), pawns, lists))
+
+
+class _InSteps:
+    """An evaluator that shows its progress."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self.name = evaluator, evaluator.name
+
+    def evaluate(self, positions: Positions) -> Evaluation:
+        parts = []
+        with progress("Evaluating", len(positions)) as advance:
+            for step in np.array_split(positions, 1 + len(positions) // _STEP):
+                part = self._evaluator.evaluate(step)
+                parts.append((part.score, part.pawns, part.best_move))
+                advance(len(step))
+        score, pawns, moves = map(np.concatenate, zip(*parts, strict=True))
+        return Evaluation(score, pawns, moves)

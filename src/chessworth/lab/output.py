@@ -1,10 +1,27 @@
 """What commands print on standard output."""
 
+import contextlib
 import dataclasses
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from chessworth.compute.atomic import to_json
+
+MANY_ROWS = 1000
+"""Beyond this, layout would take longer than the work: a record or a row gets one plain line."""
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+
+
+def _print_plain(header: Sequence[str], rows: list[Sequence[str]], title: str, left: int) -> None:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    cells = (f"{{:{'<' if index < left else '>'}{width}}}" for index, width in enumerate(widths))
+    line = "   ".join(cells).format
+    top = [title] if title else []
+    print("\n".join([*top, line(*header), "─" * len(line(*header)), *(line(*row) for row in rows)]))
 
 
 def print_json(value: Any) -> None:
@@ -14,6 +31,11 @@ def print_json(value: Any) -> None:
         is_record = dataclasses.is_dataclass(item) and not isinstance(item, type)
         return dataclasses.asdict(item) if is_record else item
 
+    if isinstance(value, list) and len(value) > MANY_ROWS:
+        with contextlib.suppress(ValueError, TypeError):  # NaN or NumPy values need the slow way
+            record = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_fields).encode
+            print("[\n" + ",\n".join(map(record, value)) + "\n]")
+            return
     print(to_json([plain(item) for item in value] if isinstance(value, list) else plain(value)))
 
 
@@ -21,6 +43,9 @@ def print_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], *, title: str = "", left: int = 1
 ) -> None:
     """Print text cells, never read as markup. All but the first `left` columns align right."""
+    if len(rows := list(rows)) > MANY_ROWS:
+        _print_plain(header, rows, title, left)
+        return
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from chessworth.lab.options import Json
+from chessworth.lab.options import Force, Json
 from chessworth.lab.output import print_json
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ def _about() -> None:
 def lichess(
     month: Annotated[str, typer.Argument(metavar="YYYY-MM", help="From 2013-01 on.")],
     out: Out = Path("data/lichess"),
+    force: Force = False,
     mirror: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Another site; also CHESSWORTH_LICHESS_MIRROR."),
@@ -43,7 +44,7 @@ def lichess(
     """
     from chessworth.games.downloads import download_lichess
 
-    _show(download_lichess(month, out=out, mirror=mirror), as_json)
+    _show(download_lichess(month, out=out, mirror=mirror, force=force), as_json)
 
 
 @app.command()

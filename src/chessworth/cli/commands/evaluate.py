@@ -13,7 +13,8 @@ from chessworth.lab.output import print_json, print_table
 def command(
     fen: Annotated[str | None, typer.Argument(help="A position, in quotes.")] = None,
     fens: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="FENs, one a line or in a `fen` column.")
+        Path | None,
+        typer.Option(metavar="FILE", help="FENs or EPD, one a line or in a `fen` column."),
     ] = None,
     evaluator: With = "stockfish",
     nodes: Nodes = 10_000,
@@ -30,16 +31,18 @@ def command(
     """
     if fen is None and fens is None:
         raise ChessworthError("There is nothing to evaluate. Give a FEN, or --fens FILE.")
-    from chessworth.lab.evaluators import evaluate
+    import numpy as np
 
-    texts = [] if fen is None else [fen]
+    from chessworth.evaluators.fens import parse_fens
+    from chessworth.evaluators.sheets import read_fens
+    from chessworth.lab.evaluators import open_evaluator, position_values
+
+    texts, positions = parse_fens([] if fen is None else [fen])
     if fens:
-        from chessworth.evaluators.sheets import read_fens
-
-        texts += read_fens(fens)
-    values = evaluate(
-        texts, evaluator=evaluator, nodes=nodes, cache=not no_cache, moves=moves, **uci
-    )
+        listed, packed = read_fens(fens)
+        texts, positions = texts + listed, np.concatenate([positions, packed])
+    judge = open_evaluator(evaluator, nodes=nodes, cache=not no_cache, **uci)
+    values = position_values(texts, positions, judge, moves)
     if as_json:
         print_json(values)
         return
