@@ -10,6 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from chessworth.board.attacks import (
     Row,
@@ -51,7 +52,7 @@ _WORTH = np.array([1, 3, 3, 5, 9, 0])
 
 SEARCHER = np.dtype(
     [
-        ("values", np.int64, (2, 6, 64)),  # by colour (1 is White), for White; see `blend`
+        ("values", np.int64, (2, 6, 64)),  # by colour (1 is White), for White; see `pack`
         ("terms", np.uint64),  # the address of a C function that adds to the table, or 0
         ("context", np.uint64),  # that function's first argument; the position's words follow
         ("max_depth", np.int64),
@@ -60,6 +61,7 @@ SEARCHER = np.dtype(
         ("salt", np.uint64),  # breaks ties between moves at the root
         ("root", np.int64),  # the root's fifty-move clock, and its index in `history`
         ("history", np.uint64, (FIFTY_MOVES + MAX_PLY + 1, 8)),
+        ("barred", np.uint64, 64),  # for each square, where its piece may not go at the root
         ("best", np.uint16),
         ("killers", np.uint16, MAX_PLY),
         ("moves", np.uint16, (MAX_PLY, MAX_MOVES)),
@@ -71,10 +73,15 @@ Searcher: TypeAlias = Any
 """A record of SEARCHER."""
 
 
+def pack(pawns: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Join the two phases of the first axis, so that one addition updates both. See `blend`."""
+    middlegame, endgame = np.rint(1000 * pawns).astype(np.int64)
+    return (middlegame << 32) + endgame
+
+
 def searcher(table: PieceSquareTable, depth: int | None, nodes: int | None) -> Searcher:
     record = np.zeros(1, SEARCHER)[0]
-    middlegame, endgame = np.rint(1000 * table.values).astype(np.int64)
-    packed = (middlegame << 32) + endgame
+    packed = pack(table.values)
     record["values"] = -packed[:, np.arange(64) ^ 56], packed
     record["max_depth"] = MAX_DEPTH if depth is None else depth
     record["max_nodes"] = NO_LIMIT if nodes is None else nodes
@@ -103,7 +110,7 @@ def phase_of(row: Row) -> int:
 
 @kernel
 def blend(packed: int, phase: int) -> int:
-    """Sums of values are kept as middlegame * 2**32 + endgame, so one addition updates both."""
+    """The score at a phase, of a sum of values that `pack` made."""
     middlegame = (packed + (1 << 31)) >> 32
     return middlegame * phase + (packed - (middlegame << 32)) * (FULL_PHASE - phase)
 
@@ -187,6 +194,8 @@ def _order(s: Searcher, row: Row, ply: int, count: int, everything: bool) -> int
             gain = s["values"][int(white), kind, end] - s["values"][int(white), kind, start]
             priority = blend(gain if white else -gain, phase)
         if ply == 0:
+            if s["barred"][start] & bit(end):
+                continue
             noise = np.int64(mix(s["salt"] + np.uint64(move)) >> np.uint64(56))
             priority = _FIRST if move == s["best"] else 256 * priority + noise
         s["moves"][ply, kept], s["priorities"][ply, kept] = move, priority

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.board.attacks import checkers, load, occupancy, store, whites_turn
+from chessworth.board.attacks import Row, checkers, load, occupancy, store, whites_turn
 from chessworth.board.bits import mix, popcount
 from chessworth.board.movegen import generate, play
 from chessworth.board.position import PAWNS, Positions
@@ -17,51 +17,52 @@ ENDINGS = ("checkmate", "stalemate", "insufficient material", "repetition", "fif
 
 
 @kernel
+def _ending(s: Searcher, row: Row, clock: int) -> int:
+    """The index in ENDINGS, or -1 while the game goes on. Draws are claimed at once."""
+    if generate(row, s["moves"][0]) == 0:
+        return 0 if checkers(row, whites_turn(row)) else 1
+    if is_dead(row):
+        return 2
+    if repetitions(s, row, clock, clock) >= 2:
+        return 3
+    return 4 if clock >= FIFTY_MOVES else -1
+
+
+@kernel
 def play_game(
     white: Searcher,
     black: Searcher,
     start: Positions,
-    clock: int,
+    opening: NDArray[np.uint16],
     seed: int,
     moves: NDArray[np.uint16],
-) -> tuple[float, int, int, int, int]:
-    """Play from `start[0]` to the end by the rules, with draws claimed, and fill in `moves`.
+) -> tuple[float, int, int]:
+    """Play `opening` from `start[0]`, then search each move to the end, and fill in `moves`.
 
-    Returns White's points, the index in ENDINGS, the plies, and White's and Black's nodes.
+    Returns White's points, the index in ENDINGS, and the number of plies.
     """
-    row, plies, white_nodes, black_nodes = load(start, 0), 0, 0, 0
-    for s in (white, black):
-        s["history"][:FIFTY_MOVES] = 0
-        s["killers"][:] = 0
+    row, plies, clock = load(start, 0), 0, np.int64(0)
+    white["killers"][:] = 0
+    black["killers"][:] = 0
     while True:
-        whites = whites_turn(row)
-        s = white if whites else black
-        store(white["history"], clock, row)
-        store(black["history"], clock, row)
-        points = 0.5
-        if generate(row, s["moves"][0]) == 0:
-            points, ending = (1.0 - whites, 0) if checkers(row, whites) else (0.5, 1)
-        elif is_dead(row):
-            ending = 2
-        elif repetitions(s, row, clock, clock) >= 2:
-            ending = 3
-        else:
-            ending = 4 if clock >= FIFTY_MOVES else -1
+        s = white if whites_turn(row) else black
+        store(white["history"], clock, row)  # type: ignore[arg-type]
+        store(black["history"], clock, row)  # type: ignore[arg-type]
+        ending = _ending(s, row, clock)  # type: ignore[arg-type]
         if ending >= 0:
-            return points, ending, plies, white_nodes, black_nodes
+            return 0.5 if ending else 1.0 - whites_turn(row), ending, plies
 
-        s["root"], s["nodes"], s["best"] = clock, 0, 0
-        s["salt"] = mix(mix(np.uint64(seed)) + np.uint64(plies))
-        for depth in range(1, s["max_depth"] + 1):
-            if abs(search(s, row, depth)) >= MATE - depth:
-                break
-            if s["nodes"] > s["max_nodes"]:
-                break
-        white_nodes += s["nodes"] * whites
-        black_nodes += s["nodes"] * (not whites)
+        if plies < len(opening):
+            moves[plies] = opening[plies]
+        else:
+            s["root"], s["nodes"], s["best"] = clock, 0, 0
+            s["salt"] = mix(mix(np.uint64(seed)) + np.uint64(plies))
+            for depth in range(1, s["max_depth"] + 1):
+                if abs(search(s, row, depth)) >= MATE - depth or s["nodes"] > s["max_nodes"]:
+                    break
+            moves[plies] = s["best"]
 
-        before, row = row, play(row, s["best"])
+        before, row = row, play(row, moves[plies])
         captured = popcount(occupancy(row)) < popcount(occupancy(before))
-        clock = 0 if captured or row[PAWNS] != before[PAWNS] else clock + 1
-        moves[plies] = s["best"]
+        clock = np.int64(0) if captured or row[PAWNS] != before[PAWNS] else clock + 1
         plies += 1

@@ -1,12 +1,15 @@
 """Find a table by its name or path.
 
-pesto.csv holds the values of Ronald Friederich's PeSTO. docs/arena.md says how tuned.csv is made.
+pesto.csv holds the values of Ronald Friederich's PeSTO. docs/arena.md says how tuned.csv and
+terms.json are made.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from chessworth.compute.bundled import reference_table
 from chessworth.compute.errors import ChessworthError
@@ -15,6 +18,7 @@ from chessworth.search.table import MATERIAL, PHASE_NAMES, REACHABLE, PieceSquar
 
 FOLDER = Path(__file__).parent
 TABLE_NAMES = ("material", "paper", "adjusted", "tuned", "pesto")
+TERM_NAMES = ("mobility", "influence")
 
 
 def surveyed_table(method: str, survey: pl.DataFrame) -> PieceSquareTable:
@@ -49,6 +53,11 @@ def load_table(table: str | Path = "tuned") -> PieceSquareTable:
     if not Path(table).exists() or Path(table).is_dir():
         raise ChessworthError(
             f"There is no table {str(table)!r}. Give a CSV file, or one of "
-            f"{', '.join(TABLE_NAMES)}."
+            f"{', '.join(TABLE_NAMES)}. To play, it may end in +{' or +'.join(TERM_NAMES)}."
         )
     return read_table(Path(table))
+
+
+def term_weights(term: str) -> NDArray[np.float64]:
+    """In pawns, by phase, piece and count."""
+    return np.array(json.loads((FOLDER / "terms.json").read_text())[term])

@@ -2,4 +2,7 @@
 
 from chessworth.lab.registry import Study
 
-STUDY = Study()
+STUDY = Study(
+    commands={name: f"command:{name}" for name in ("match", "export", "uci")},
+    public={name: f"api:{name}" for name in ("match", "export", "uci", "load_table")},
+)

@@ -1,0 +1,1 @@
+"""Plain functions: disturbed positions, the fit, extra terms and matches."""

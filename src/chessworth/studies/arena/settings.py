@@ -1,0 +1,111 @@
+"""The params of the arena's stages."""
+
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from chessworth.compute.settings import Settings
+from chessworth.learning.settings import Training
+
+MOST_PLIES = 40
+
+
+class Disturbance(Settings):
+    """The params section `label_arena`."""
+
+    labels: int = Field(default=100_000, ge=100)
+    """The most positions to label."""
+    nodes: int = Field(default=1, ge=1)
+    """The engine's node limit. Stockfish finishes a search of one ply whatever the limit."""
+    family: int = Field(default=4, ge=2)
+    """Variations of each position of a game."""
+    plies: int = Field(default=4, ge=0)
+    """Random safe moves in each variation."""
+    thinned: float = Field(default=0.4, ge=0, le=1)
+    """The share of the variations that also lose one to three men."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """For those choices."""
+
+
+class TableTraining(Training):
+    contrast: float = Field(default=0.9, ge=0, le=1)
+    """The weight of differences within a family, against that of the labels themselves."""
+    outlier: float = Field(default=0.3, gt=0)
+    """The error in pawns beyond which the loss grows in a line, and not as a square."""
+    smoothing: float = Field(default=5.0, ge=0)
+    """The penalty on differences between neighbouring squares."""
+    symmetry: float = Field(default=3.0, ge=0)
+    """The penalty on differences between the queenside and the kingside."""
+
+    @property
+    def unused(self) -> set[str]:
+        return {"width", "depth"}
+
+
+class MatchSettings(Settings):
+    games: int = Field(ge=2)
+    """Two for each opening."""
+    depth: int | None = Field(default=3, ge=1, le=MOST_PLIES)
+    """Plies for each move, before quiescence."""
+    nodes: int | None = Field(default=None, ge=1, le=10**12)
+    """The most nodes for each move."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """Chooses the openings, and breaks ties between moves."""
+
+    @field_validator("games")
+    @classmethod
+    def _paired(cls, games: int) -> int:
+        if games % 2:
+            raise ValueError("give an even number, as each opening is played with both colours")
+        return games
+
+    @model_validator(mode="after")
+    def _limited(self) -> Self:
+        if self.depth is None and self.nodes is None:
+            raise ValueError("give a depth or a number of nodes")
+        return self
+
+
+class SelfPlay(Settings):
+    games: int = Field(ge=2)
+    """Games between random variations of the table."""
+    depth: int = Field(default=2, ge=1, le=MOST_PLIES)
+    """Plies for each move."""
+    step: float = Field(default=0.012, gt=0)
+    """How far a won pair of games first moves the table, as a share of the variation."""
+
+
+class TrialMatch(MatchSettings):
+    opponent: str = "tuned"
+    """The name or path of the table that each trial plays."""
+
+
+class FitArena(Settings):
+    tuned: TableTraining
+    """The fit to the labels."""
+    self_play: tuple[SelfPlay, ...] = ()
+    """Rounds of tuning by play, after that fit."""
+    trial: TrialMatch = TrialMatch(games=1000)
+    """The match that rates a trial of `chessworth sweep arena`."""
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """For the order of the rows, and the variations."""
+
+
+class TermMatches(Settings):
+    games: int = Field(ge=2, multiple_of=2)
+    """In each of the term's two matches."""
+    depth: int = Field(default=2, ge=1, le=MOST_PLIES)
+    """Both sides' depth in the first."""
+    nodes: int = Field(default=3000, ge=1)
+    """The bare table's nodes for each move in the second."""
+    cost: float = Field(ge=1)
+    """How many times slower a node is with the term, which gets so many times fewer."""
+
+
+class Arena(Settings):
+    ranking: MatchSettings
+    """Each table's match against PeSTO."""
+    mobility: TermMatches | None = None
+    """`tuned+mobility` against `tuned`; null for none."""
+    influence: TermMatches | None = None
+    """Likewise for `tuned+influence`."""
