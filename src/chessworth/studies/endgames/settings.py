@@ -12,9 +12,14 @@ from chessworth.learning.settings import Training
 SMALL = "_small"
 SMALL_SHARE = 0.25
 """An arm's sibling, named with this suffix, trains on this share of the games."""
+TUNED, CONTROL = "_tuned", "_control"
+"""ARM_tuned is compared with single_tuned, and ARM with ARM_control."""
 
 # The keys of `nets.NETS` and `routers.ROUTERS`. Checking the params must not import torch.
-BUILT_IN = {"net": ("plain", "pieces"), "router": ("degree", "walk", "random", "material")}
+BUILT_IN = {
+    "net": ("plain", "pieces", "features", "heads", "mixture"),
+    "router": ("degree", "walk", "random", "material"),
+}
 
 
 def arm_name(arm: str, share: float) -> str | None:
@@ -130,3 +135,7 @@ class Endgames(Settings):
     """Games of random moves, whose endgames are set beside people's."""
     seed: int = Field(default=0, ge=0, lt=2**63)
     """Seeds those games."""
+    plies: int = Field(default=2, ge=0, le=4)
+    """The best net is scored with every depth of look-ahead up to this one."""
+    engine_nodes: int = Field(default=1000, ge=1)
+    """The node limit of the engine, as a baseline."""

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from chessworth.learning.lookup import Lookup
 from chessworth.studies.endgames.method.batch import Batch
 from chessworth.studies.endgames.method.features import FACTS, PLANES, piece_facts, piece_squares
+from chessworth.studies.endgames.method.signals import FeatureNet, HeadsNet, MixtureNet
 
 
 class PlainNet(nn.Module):
@@ -66,4 +67,10 @@ class PieceNet(nn.Module):
         return self.head((pool @ pieces).flatten(1)).sigmoid().mean(dim=1)
 
 
-NETS: dict[str, type[nn.Module]] = {"plain": PlainNet, "pieces": PieceNet}
+NETS: dict[str, type[nn.Module]] = {
+    "plain": PlainNet,
+    "pieces": PieceNet,
+    "features": FeatureNet,
+    "heads": HeadsNet,
+    "mixture": MixtureNet,
+}

@@ -4,16 +4,27 @@ from collections.abc import Iterator
 from typing import Any
 
 from chessworth.pages.html.page import Claim, Verdict, verdict_of
+from chessworth.studies.endgames.figures import plies_ahead
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import PEOPLE, RANDOM, Distributions, PawnTest
-from chessworth.studies.endgames.settings import SMALL
+from chessworth.studies.endgames.method.gates import Gate
+from chessworth.studies.endgames.method.standing import Standing
+from chessworth.studies.endgames.settings import CONTROL, SMALL, TUNED
 
 PAPER = "Cai (2025)"
 _EFFECT = {"better": "helps", "worse": "hurts", "undecided": "has no clear effect"}
+_ROUTES = {"degree": "by degree", "walk": "by walk score"}
+_SIGNALS = {
+    "features": "Giving one net the degree and walk score as inputs",
+    "heads": "A head for each quartile of degree",
+    "mixture": "A mixture of experts",
+}
+_GATE_TRAITS = {"degree": "degree", "walk": "walk score", "material": "material"}
 
 
 def _gap(row: dict[str, Any]) -> str:
-    return "{difference:+.4f} (95% interval {low:+.4f} to {high:+.4f})".format(**row)
+    seeds = ", from one seed" if row.get("one_seed") else ""
+    return "{difference:+.4f} (95% interval {low:+.4f} to {high:+.4f}{})".format(seeds, **row)
 
 
 def _mse(comparison: ArmComparison, arm: str) -> str:
@@ -32,38 +43,79 @@ def pawn_verdict(test: PawnTest) -> Verdict:
 
 def _pawn_sentence(test: PawnTest) -> str:
     return (
-        f"Kings aside, pawns are {test.people_pawns.value:.0%} of the pieces in people's endgames "
-        f"and {test.random_pawns.value:.0%} in those of random play. Random play's mean degree "
-        f"minus people's is {test.gap_at_equal_pieces.shown('+.1f')} at equal numbers of "
-        f"pieces, and {test.gap_at_equal_pawns.shown('+.1f')} at equal numbers of pawns "
-        "too."
+        f"Random play's mean number of legal moves minus people's is {test.gap.shown('+.1f')} "
+        "over all endgames. Comparing only positions with equally many pieces, the gap is "
+        f"{test.gap_at_equal_pieces.shown('+.1f')}, and with equally many pawns too, "
+        f"{test.gap_at_equal_pawns.shown('+.1f')}. Kings aside, pawns are "
+        f"{test.people_pawns.value:.0%} of people's pieces and {test.random_pawns.value:.0%} of "
+        "random play's."
     )
 
 
-def findings(comparison: ArmComparison, spread: Distributions) -> Iterator[str]:
+def _routing(comparison: ArmComparison, arm: str) -> str | None:
+    """What routing does at the shared settings, and after tuning if both arms were tuned."""
     baseline = comparison.baseline
-    for arm in comparison.ensembles:
-        if row := comparison.difference(arm, baseline):
-            yield (
-                f"On equal data, routing endgames among several nets {_EFFECT[row['verdict']]}: "
-                f"the {arm} ensemble's test MSE is {_mse(comparison, arm)} against "
-                f"{_mse(comparison, baseline)} for {baseline}, a difference of {_gap(row)}."
-            )
-            break
-    others = (comparison.difference(arm, baseline) for arm in comparison.ensembles[1:])
-    if rest := [
-        f"{row['arm']} {row['difference']:+.4f} ({row['verdict']})" for row in others if row
-    ]:
-        yield f"The other ensembles against {baseline}: {', '.join(rest)}."
-    if row := comparison.difference(baseline, baseline + SMALL):
-        yield f"Four times the games change the MSE of {baseline} by {_gap(row)}."
-    top = comparison.arms.sort("mse").row(0, named=True)
-    row = comparison.difference(top["arm"], baseline)
-    yield (
-        f"The lowest MSE is that of {top['arm']}: {top['mse']:.4f}"
-        + (f", {row['ratio']:.2f} times that of {baseline}" if row else "")
-        + f". It calls win, draw or loss rightly in {top['accuracy']:.1%} of the test positions."
+    if not (row := comparison.difference(arm, baseline)):
+        return None
+    sentence = (
+        f"On equal data and untuned, routing {_ROUTES[arm]} {_EFFECT[row['verdict']]}: its MSE "
+        f"minus the single net's is {_gap(row)}."
     )
+    if tuned := comparison.difference(arm + TUNED, baseline + TUNED):
+        sentence += f" After equal tuning it {_EFFECT[tuned['verdict']]}: {_gap(tuned)}."
+    return sentence
+
+
+def _signal(comparison: ArmComparison, arm: str) -> str | None:
+    if not (row := comparison.difference(arm, comparison.baseline)):
+        return None
+    sentence = f"{_SIGNALS[arm]}, which splits no data, {_EFFECT[row['verdict']]}: {_gap(row)}."
+    if control := comparison.difference(arm, arm + CONTROL):
+        sentence += f" Against its control it is {control['verdict']}: {_gap(control)}."
+    return sentence
+
+
+def _standing(comparison: ArmComparison, standing: Standing) -> Iterator[str]:
+    net, deepest = (standing.by_depth.row(row, named=True) for row in (0, -1))
+    material, engine = standing.baselines.to_dicts()
+    sentence = (
+        f"The arm {standing.arm} ({comparison.title(standing.arm).lower()}) calls win, draw or "
+        "loss rightly in {accuracy:.1%} of the test positions ({accuracy_low:.1%} to "
+        "{accuracy_high:.1%}), with an MSE of {mse:.4f}.".format(**net)
+    )
+    if row := comparison.difference(standing.arm, comparison.baseline):
+        sentence += f" Its MSE minus the single net's is {_gap(row)}."
+    yield (
+        f"{sentence} The material alone gives {material['accuracy']:.1%}, and "
+        f"{engine['title']}, gives {engine['accuracy']:.1%}."
+    )
+    if deepest["plies"]:
+        yield (
+            f"Adding {plies_ahead(deepest['plies'])} {_EFFECT[deepest['verdict']]}: that net is "
+            f"then right in {deepest['accuracy']:.1%}, and its MSE changes by {_gap(deepest)}."
+        )
+
+
+def gate_sentence(arm: str, gate: Gate) -> str:
+    shares = sorted(gate.explained.items(), key=lambda pair: -pair[1])
+    listed = ", ".join(f"{_GATE_TRAITS[trait]} {max(share, 0):.0%}" for trait, share in shares)
+    return f"Of the variation in the gate of {arm}, each of these alone explains: {listed}."
+
+
+def findings(comparison: ArmComparison, spread: Distributions, standing: Standing) -> Iterator[str]:
+    baseline = comparison.baseline
+    yield from filter(None, (_routing(comparison, arm) for arm in _ROUTES))
+    yield from filter(None, (_signal(comparison, arm) for arm in _SIGNALS))
+    others = (
+        comparison.difference(arm, baseline)
+        for arm in comparison.ensembles
+        if arm.removesuffix(TUNED) not in _ROUTES
+    )
+    if rest := [f"{row['arm']} {_EFFECT[row['verdict']]}, at {_gap(row)}" for row in others if row]:
+        yield f"Of the other routers, {'; '.join(rest)}."
+    if row := comparison.difference(baseline, baseline + SMALL):
+        yield f"Four times the games change the single net's MSE by {_gap(row)}."
+    yield from _standing(comparison, standing)
     yield _pawn_sentence(spread.pawns)
 
 
@@ -80,6 +132,8 @@ def _ensemble_claims(comparison: ArmComparison) -> Iterator[Claim]:
                 f"MSE {_mse(comparison, arm)} for {arm} and {_mse(comparison, against)} for "
                 f"{against}: {_gap(row)}."
             )
+            if tuned := comparison.difference(arm + TUNED, against + TUNED):
+                found += f" After equal tuning: {_gap(tuned)}."
             yield Claim(PAPER, claim, found, verdicts.get(row["verdict"], "contradicted"))
 
 
@@ -109,14 +163,15 @@ def claims(comparison: ArmComparison, spread: Distributions) -> Iterator[Claim]:
     yield Claim(
         PAPER,
         "People's endgames have fewer legal moves than those of random play.",
-        f"Quartiles {listed(quartiles('degree', PEOPLE))} against "
+        "Over all positions, whatever their number of pieces, the quartiles are "
+        f"{listed(quartiles('degree', PEOPLE))} against "
         f"{listed(quartiles('degree', RANDOM))}; random play's mean minus people's is "
         f"{spread.pawns.gap.shown('+.1f')}.",
         verdict_of(spread.pawns.gap.exceeds(0)),
     )
     yield Claim(
         PAPER,
-        "That may be because people keep more pawns (left untested).",
+        "Where they do have fewer, that may be because people keep more pawns (left untested).",
         _pawn_sentence(spread.pawns),
         pawn_verdict(spread.pawns),
     )
