@@ -85,7 +85,13 @@ stages:
 
   endgames:
     cmd: python -m chessworth.stage endgames
-    deps: [data/checked/code/endgames, data/classified/endgames.parquet, data/predictions/endgames]
+    deps:
+      - data/checked/code/endgames
+      - data/checked/engine
+      - data/classified/endgames.parquet
+      - data/predictions/endgames
+      - models/endgames
+
     params: [endgames, classify, train_endgames.arms]
     outs:
       - data/results/endgames.npz
