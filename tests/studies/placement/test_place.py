@@ -43,6 +43,7 @@ def test_values_are_for_the_owner_and_the_best_come_first(colour, home, far):
     found = place(fen, home, evaluator=Advanced())
     gains = {each.square: each.gain for each in found.squares}
     assert (found.value, gains[home], gains[far]) == (3.2, 0, 0.2)
+    assert squares(fen, home)[far].value == 3.4
     assert list(gains.values()) == sorted(gains.values(), reverse=True)
     assert len(gains) == 64 - len(chess.Board(fen).piece_map()) + 1
 

@@ -120,6 +120,11 @@ def test_a_stalemate_is_a_mistake_with_no_refutation():
     assert words.verdict(found).startswith("1.Qg6 is a blunder: it costs 48 points")
 
 
+def test_a_win_that_misses_a_mate_is_not_called_as_good():
+    found = move_reasons("7k/8/5K2/8/8/8/8/R5Q1 w - - 0 1", "Rb1", evaluator=Material())
+    assert words.verdict(found).startswith("1.Rb1 passes up 1.Qg7#")
+
+
 def test_the_reasons_come_before_the_shapley_values():
     evaluator, early = Material(), []
     found = explain_move(

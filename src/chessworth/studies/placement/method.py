@@ -23,6 +23,8 @@ class SquareGain:
     square: str
     gain: float
     """Pawns for the piece's owner, over the square where it stands."""
+    value: float | None
+    """The piece's worth here: its present value and the gain. None if it has no value."""
     moves: int | None
     """The fewest moves to get there; None if there is no way."""
     route: list[str] | None
@@ -65,7 +67,7 @@ def _names(route: list[chess.Square] | None) -> list[str] | None:
 
 
 def _describe(
-    board: chess.Board, home: chess.Square, gains: dict[chess.Square, float]
+    board: chess.Board, home: chess.Square, gains: dict[chess.Square, float], value: float | None
 ) -> list[SquareGain]:
     owner, stops = bool(board.color_at(home)), list(free_squares(board, home))
     if board.piece_type_at(home) == chess.KING:
@@ -83,8 +85,8 @@ def _describe(
         moves = None if route is None else len(route)
         if safe_route and len(safe_route) == moves:
             route = safe_route
-        name = chess.square_name(at)
-        squares.append(SquareGain(name, gain, moves, route, safe_route, at in taken))
+        name, worth = chess.square_name(at), None if value is None else round(value + gain, 4)
+        squares.append(SquareGain(name, gain, worth, moves, route, safe_route, at in taken))
     return sorted(squares, key=lambda found: (-found.gain, found.moves is None, found.moves))
 
 
@@ -111,15 +113,16 @@ def place_piece(board: chess.Board, home: chess.Square, evaluator: Evaluator) ->
     known = {
         at: gain for at, gain in zip(squares, gains.tolist(), strict=True) if not np.isnan(gain)
     }
-    found = _describe(board, home, known)
-    best = [s.square for s in found if s.gain >= LEAST_GAIN and s.moves and not s.taken]
     losses = changes[-1][~np.isnan(changes[-1])]
+    value = round(-float(losses[0]), 4) + 0.0 if len(losses) else None
+    found = _describe(board, home, known, value)
+    best = [s.square for s in found if s.gain >= LEAST_GAIN and s.moves and not s.taken]
     return Placement(
         fen=board.fen(),
         evaluator=evaluator.name,
         square=chess.square_name(home),
         piece=piece.symbol(),
-        value=round(-float(losses[0]), 4) + 0.0 if len(losses) else None,
+        value=value,
         advantage=float(pawns[0, 0]),
         pinned=board.is_pinned(piece.color, home),
         best=best[:RECOMMENDED],

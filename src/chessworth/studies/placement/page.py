@@ -128,7 +128,7 @@ def gain_board(found: Placement) -> Markup:
     # A mate on one square must not bleach all the others.
     top = max(place.gain for place in found.squares if not place.taken or place.moves == 0)
     limit = round(min(max(top, 1), 3), 1)
-    scale = Scale(-limit, limit, f"gain for {_owner(found)}, in pawns")
+    scale = Scale(-limit, limit, "pawns gained · × taken · ( ) out of reach")
     cells = {chess.parse_square(p.square): _cell(found, p, scale) for p in found.squares}
     ways = [_way(found, place) for place in found.squares if place.square in found.best[:1]]
     arrows = [

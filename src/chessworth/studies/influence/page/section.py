@@ -103,7 +103,8 @@ def _card(quiet: BaselineComparison, picture: Markup) -> Card:
         "Does it matter where a piece can safely go in its next three moves?",
         f"{verdict}. Material and a count of each piece's moves account for {fair.before:.0%} of "
         "the swings in an engine's evaluation. Looking three moves ahead, and at which squares "
-        f"are safe, makes it {fair.after:.0%}.",
+        f"are safe, makes it {fair.after:.0%}. The board counts one bishop's moves to each square, "
+        "with an X where the way is unsafe.",
         f"{certainty}: it lies between {100 * fair.gain.low:+.0f} and {100 * fair.gain.high:+.0f} "
         f"points, in {quiet.test_games:,} games kept aside for the test.",
         picture,

@@ -57,7 +57,7 @@ class Reason:
     effect: float
     """From 0 to 1: how much of that move's share among the legal moves goes with the piece."""
     roles: list[str]
-    """What it does in the line, such as "guards d5", the earliest first."""
+    """What it does in the line, such as "plays 7...Nxd5", the earliest first."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class MoveReasons:
     refutation: str | None
     """The best reply, if the move is a mistake. The reasons are then for that reply."""
     best: str
-    """The evaluator's own choice, in SAN."""
+    """The best move that the evaluator found, in SAN."""
     loss: float
     """The mover's winning chance after `best` less that after the move, from 0 to 100."""
     judge: str
@@ -128,7 +128,7 @@ def _judge(board: chess.Board, move: chess.Move, evaluator: Evaluator) -> _Verdi
     if not codes[0]:  # without a search, a position's value need not be its best move's
         pawns[:1], _ = _look(from_boards([played(board, best)]), evaluator, board.turn)
     loss = -100 * float(np.diff(lichess_score(pawns))[0])
-    if best == move or after.is_checkmate():
+    if best == move or after.is_checkmate() or loss <= -MISTAKE:  # a search can overlook it
         best, loss = move, 0.0
     return _Verdict(best, max(0.0, loss), _best_move(after, codes[1], evaluator), evaluator.name)
 

@@ -103,7 +103,9 @@ def roles(board: chess.Board, line: Sequence[chess.Move], side: chess.Color) -> 
         for square in origins.keys() - was.values():
             found.append(Role(origins[square], ply, f"is taken by {name}"))
         origins = {square: origins[before] for square, before in was.items()}
-        remarks = [(square, f"plays {name}") for square, before in was.items() if square != before]
+        moved = [square for square, before in was.items() if square != before]
+        idle = board.turn != side and ply > 2 and not board.is_capture(move)  # any move would do
+        remarks = [(square, f"plays {name}") for square in moved if not idle]
         if board.turn == side:
             remarks += _protection(after, move.to_square, name)
             remarks += _threats(board, move, name)

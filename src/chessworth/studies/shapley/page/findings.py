@@ -60,7 +60,7 @@ def headline(result: Explanation | Contrast) -> str:
         effect = "moves by {:.2f} in {}'s favour"
     else:
         none, lead = "The two agree on every piece.", "The piece that they differ over most"
-        effect = "counts {:.2f} more for {} by the second"
+        effect = "counts {:.2f} more for {} by the second evaluator"
     if not top:
         return none
     first, *close = top
@@ -70,7 +70,7 @@ def headline(result: Explanation | Contrast) -> str:
     if len(close) > 2:
         return f"{lead} is unclear: {len(top)} are too close to call. The {first.label} {effect}."
     names = " or the ".join(share.label for share in top)
-    return f"{lead} is the {names}: they are too close to call. The first {effect}."
+    return f"{lead} is the {names}: they are too close to call. The {first.label} {effect}."
 
 
 def summary(result: Explanation | Contrast) -> list[str]:

@@ -37,8 +37,10 @@ def verdict(found: MoveReasons) -> str:
         answer = f", answered by {_reply(found)}" if found.refutation else ""
         cost = f"{found.loss:.0f} points of winning chance (of 100) against {best}"
         sentence = f"is {kinds[0]}{answer}: it costs {cost}"
+    elif best == found.move:
+        sentence = "is the best move"
     else:
-        sentence = "is the best move" if best == found.move else f"is about as good as {best}"
+        sentence = f"passes up {best}" if best.endswith("#") else f"is about as good as {best}"
     return f"{found.move} {sentence}, by {found.judge}."
 
 

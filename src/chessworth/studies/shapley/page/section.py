@@ -7,7 +7,7 @@ import numpy as np
 
 from chessworth.board.tactics import POINTS
 from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_of
-from chessworth.studies.shapley.figures import change_label, piece_label, signed, values_board
+from chessworth.studies.shapley.figures import piece_label, signed, values_board
 from chessworth.studies.shapley.method.claims import Explained, holds, published_gaps
 from chessworth.studies.shapley.method.contrast import Contrast
 from chessworth.studies.shapley.method.explanation import Explanation, PieceValue
@@ -53,9 +53,8 @@ def _findings(explained: Explained, claims: list[Claim], comparison: Contrast) -
             "that piece differ by more than 0.1."
         )
     findings += [
-        f"The two node limits differ most over the {change_label(change)}: {signed(change.first)} "
-        f"by {comparison.first.evaluator}, and {signed(change.second)} by "
-        f"{comparison.second.evaluator}."
+        f"In one position, no piece's value by {comparison.first.evaluator} is more than "
+        f"{abs(change.change):.3f} from that by {comparison.second.evaluator}."
         for change in comparison.changes[:1]
     ]
     return findings
@@ -94,7 +93,8 @@ def _card(explained: Explained, claims: list[Claim]) -> Card:
     if verdicts := [claim.verdict for claim in claims]:
         certainty += (
             f" Of {len(verdicts)} published judgements of this kind, it bears out "
-            f"{verdicts.count('supported')} and goes against {verdicts.count('contradicted')}."
+            f"{verdicts.count('supported') or 'none'} and goes against "
+            f"{verdicts.count('contradicted') or 'none'}."
         )
     answer += " The numbers are each piece's share of the result, where a win is 1."
     picture = values_board(shown, example.name)
