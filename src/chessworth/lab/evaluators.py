@@ -18,6 +18,7 @@ from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.fens import parse_fens
 from chessworth.evaluators.locate import user_store
+from chessworth.evaluators.lookahead import Lookahead
 from chessworth.evaluators.moves import MoveValue, move_values
 from chessworth.evaluators.protocol import Evaluation, Evaluator, require
 from chessworth.evaluators.settings import EngineSettings
@@ -100,22 +101,31 @@ def evaluate(
     nodes: int = DEFAULT_NODES,
     cache: bool = True,
     moves: bool = False,
+    plies: int = 0,
     **uci: Unpack[Uci],
 ) -> list[PositionValue]:
     """Evaluate one FEN or several, in order. `moves` adds the value of every legal move.
 
-    Raises ChessworthError for an impossible FEN, or a position that the evaluator cannot answer.
+    `plies` gives the minimax value of the evaluator over every line of so many moves. A listed
+    move counts as the first of them.
+
+    Raises ChessworthError for an impossible FEN, a position that the evaluator cannot answer, or
+    a search that is too large.
     """
     texts, positions = parse_fens([fens] if isinstance(fens, str) else list(fens))
     judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
-    return position_values(texts, positions, judge, moves)
+    return position_values(texts, positions, judge, moves, plies)
 
 
 def position_values(
-    fens: list[str], positions: Positions, judge: Evaluator, moves: bool
+    fens: list[str], positions: Positions, judge: Evaluator, moves: bool, plies: int = 0
 ) -> list[PositionValue]:
     """`evaluate`, for what `parse_fens` gives."""
-    result = require(judge if isinstance(judge, _SHOW_PROGRESS) else _InSteps(judge), positions)
+    if plies:
+        result = require(Lookahead(judge, plies), positions)
+        judge = Lookahead(judge, plies - 1)  # for the positions after a move
+    else:
+        result = require(judge if isinstance(judge, _SHOW_PROGRESS) else _InSteps(judge), positions)
     lists: list[list[MoveValue] | None] = [None] * len(fens)
     if moves:
         with progress("Valuing moves", len(fens)) as advance:

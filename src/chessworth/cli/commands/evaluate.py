@@ -20,6 +20,9 @@ def command(
     nodes: Nodes = 10_000,
     no_cache: NoCache = False,
     moves: Annotated[bool, typer.Option("--moves", help="Value every legal move too.")] = False,
+    plies: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Search every line of N half-moves first.")
+    ] = 0,
     as_json: Json = False,
     **uci: Unpack[Uci],
 ) -> None:
@@ -28,6 +31,7 @@ def command(
     \b
     Example:
       chessworth evaluate "8/8/8/4k3/8/8/3PK3/8 w" --moves
+      chessworth evaluate "8/8/8/4k3/8/8/3PK3/8 w" --with models/endgames/best --plies 2
     """
     if fen is None and fens is None:
         raise ChessworthError("There is nothing to evaluate. Give a FEN, or --fens FILE.")
@@ -42,7 +46,7 @@ def command(
         listed, packed = read_fens(fens)
         texts, positions = texts + listed, np.concatenate([positions, packed])
     judge = open_evaluator(evaluator, nodes=nodes, cache=not no_cache, **uci)
-    values = position_values(texts, positions, judge, moves)
+    values = position_values(texts, positions, judge, moves, plies)
     if as_json:
         print_json(values)
         return
