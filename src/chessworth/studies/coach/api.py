@@ -50,11 +50,11 @@ def _player_games(
     games, name = selection.own_games(read, reading.spellings), reading.spellings[0]
     if games.is_empty():
         raise ChessworthError(
-            f"{name!r} has no game here in which both sides moved and that passes the filters. "
+            f"{name!r} has no game here that has moves and passes the filters. "
             "Give other games, or loosen the filters."
         )
     if left_out := read.height - games.height:
-        note(f"Left out {left_out:,}: repeats, games of under two moves, or self-play.")
+        note(f"Left out {left_out:,} of the games, as repeated, empty or played against oneself.")
     if needs_evals:
         count, games = games.height, selection.with_evals(games, positions)
         if games.is_empty():

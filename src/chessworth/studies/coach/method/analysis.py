@@ -105,8 +105,8 @@ def analyse(frame: pl.DataFrame, first: Evaluator, looks: Sequence[Look]) -> Sco
                 break
             deeper = search_scores(look.evaluator, positions[rows])
             known = ~np.isnan(deeper.pawns)
-            for old, new in zip(scores, deeper, strict=True):
-                old[rows[known]] = new[known]
+            for field in Scores._fields:
+                getattr(scores, field)[rows[known]] = getattr(deeper, field)[known]
             depth[rows] = level
     return _usual_start(positions, _backed_up(scores, played, signs, depth))
 

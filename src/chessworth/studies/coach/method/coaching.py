@@ -43,9 +43,9 @@ def coach_player(
         labels=labels,
         record=record,
         summary=findings.summary_of(record, measured[0]),
-        lessons=[findings.lesson_of(one, own[:SHOWN]) for one, own in taught],
+        lessons=[findings.lesson_of(one, record, own[:SHOWN]) for one, own in taught],
         strengths=[f"{findings.against_peers(o)} {findings.certainty(o)}" for o in strong[:SHOWN]],
         topics=[findings.topic_result(one) for one in measured],
-        notes=findings.notes_on(moves),
+        notes=findings.notes_on(games, moves),
     )
     return found, {one.topic.title: own for one, own in taught}

@@ -8,10 +8,12 @@ import polars as pl
 
 from chessworth.studies.coach.method.drills import Drill
 from chessworth.studies.coach.method.lessons import Measured
-from chessworth.studies.coach.method.topics import Unit
+from chessworth.studies.coach.method.topics import CLOCK, WINNING, Unit
 
 FEW_GAMES = 20
 """With fewer, hardly any difference can be told from chance."""
+RATING_GAP = 100
+"""From this on, the opponents are hardly peers."""
 DIGITS: dict[Unit, int] = {"points a move": 1, "per 100 moves": 1, "% of games": 0, "pawns": 2}
 
 
@@ -54,12 +56,17 @@ class Record:
     losses: int
     wins_on_time: int
     losses_on_time: int
+    losses_on_time_when_winning: int
 
 
 def record_of(moves: pl.DataFrame) -> Record:
-    ends = moves.filter("mine").unique("game")
+    ends = moves.filter("mine").unique("game", keep="last")
     results = [(ends["score"] == points) for points in (1, 0.5, 0)]
-    on_time = [results[0] & ends["on_time"], ends["flagged"]]
+    on_time = [
+        results[0] & ends["on_time"],
+        ends["flagged"],
+        ends["flagged"] & (ends["chance"] >= WINNING),
+    ]
     return Record(*(int(marks.sum()) for marks in (*results, *on_time)))
 
 
@@ -82,6 +89,10 @@ def _percent(one: Measured) -> str:
     return "%" if one.topic.unit == "% of games" else ""
 
 
+def _points(points: float) -> str:
+    return f"{points:.{0 if points >= 2 else 1}f} points"
+
+
 def against_peers(one: Measured) -> str:
     own = one.topic.measure.format(_shown(one, one.gap.player))
     return f"{own}, against {_shown(one, one.gap.peers)}{_percent(one)} for your opponents."
@@ -102,12 +113,16 @@ def certainty(one: Measured) -> str:
     return f"Too large for chance: over {games}, the true gap is likely {least} to {most} {unit}."
 
 
-def lesson_of(one: Measured, positions: Sequence[Drill]) -> Lesson:
+def lesson_of(one: Measured, record: Record, positions: Sequence[Drill]) -> Lesson:
     if one.worse:
-        size = f"Matching them would save you about {one.excess:.0f} points a game."
-        size = "Matching them would save you under a point a game." if one.excess < 1 else size
+        size = f"Matching them would save you about {_points(one.excess)} a game."
     else:
-        size = f"That costs you about {one.cost:.0f} points a game."
+        size = f"That costs you about {_points(one.cost)} a game."
+    if one.topic.group == CLOCK and record.losses_on_time:
+        size += (
+            f" You lost on time in {record.losses_on_time:,} of your {record.losses:,} defeats, "
+            f"and were winning in {record.losses_on_time_when_winning:,} of those."
+        )
     return Lesson(
         one.topic.name,
         one.topic.title,
@@ -141,21 +156,31 @@ def summary_of(record: Record, overall: Measured) -> str:
     def part(verb: str, count: int, on_time: int) -> str:
         return f"{verb} {count:,}" + (f" ({on_time:,} on time)" if on_time else "")
 
-    verdicts = {True: "worse than they do", False: "better than they do", None: ""}
+    verdicts = {True: "worse than theirs", False: "better than theirs", None: ""}
     verdict = verdicts[overall.worse]
     return (
         f"You {part('won', record.wins, record.wins_on_time)}, drew {record.draws:,} and "
         f"{part('lost', record.losses, record.losses_on_time)}. {against_peers(overall)} "
-        + (f"So you play {verdict}, by more than chance." if verdict else "That gap may be chance.")
+        + (
+            f"So your moves are {verdict}, by more than chance."
+            if verdict
+            else "That gap may be chance."
+        )
     )
 
 
-def notes_on(moves: pl.DataFrame) -> list[str]:
-    games, notes = moves["game"].n_unique(), []
-    if games < FEW_GAMES:
+def notes_on(games: pl.DataFrame, moves: pl.DataFrame) -> list[str]:
+    count, notes = games.height, []
+    if count < FEW_GAMES:
         notes.append(
-            f"{games} game{' is' if games == 1 else 's are'} too few to compare you with your "
+            f"{count} game{' is' if count == 1 else 's are'} too few to compare you with your "
             "opponents, so this shows only where most was lost. Give 100 or more for a comparison."
+        )
+    lead = (pl.col("white_elo") - pl.col("black_elo")) * pl.when("as_white").then(1).otherwise(-1)
+    if abs(gap := games.select(lead.mean()).item() or 0) >= RATING_GAP:
+        notes.append(
+            f"Your opponents were rated {abs(gap):.0f} points {'below' if gap > 0 else 'above'} "
+            "you on average, so some of what differs here is only that."
         )
     if (moves["seconds"] / moves["base_time"]).count() == 0:
         notes.append(

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from chessworth.studies.coach.method.judgement import INACCURACY, Floats
 from chessworth.studies.coach.method.peers import PeerGap, compare_with_peers
-from chessworth.studies.coach.method.topics import OVERALL, Topic
+from chessworth.studies.coach.method.topics import CLOCK, OVERALL, Topic
 
 MAX_LESSONS = 3
 MAX_OVERLAP = 0.5
-"""Two topics that share more of their cost than this are one lesson."""
+"""Two topics that each share more of their cost than this are one lesson."""
+LEAST_EXCESS = 0.5
+"""In points a game. A smaller weakness may be real, but is not worth a lesson."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def side_totals(moves: pl.DataFrame, topics: Sequence[Topic]) -> tuple[Floats, F
 
     def total(topic: Topic, what: pl.Expr) -> Floats:
         values = _column(moves, pl.when(topic.rows).then(what))
-        return np.bincount(cells, values, 2 * len(numbers)).reshape(2, -1)
+        return np.bincount(cells, values, 2 * len(numbers)).astype(float).reshape(2, -1)
 
     sums = np.stack([total(topic, topic.value) for topic in topics], axis=2)
     return sums, np.stack([total(topic, topic.count) for topic in topics], axis=2)
@@ -61,17 +63,23 @@ def side_totals(moves: pl.DataFrame, topics: Sequence[Topic]) -> tuple[Floats, F
 def measure_topics(moves: pl.DataFrame, topics: Sequence[Topic]) -> list[Measured]:
     """The topics that both sides met. `mine` marks the player's rows."""
     sums, counts = side_totals(moves, topics)
-    met = np.flatnonzero((counts.sum(axis=1) > 0).all(axis=0))
-    gaps = compare_with_peers(sums[..., met], counts[..., met]) if len(met) else []
+    met = np.flatnonzero((counts.sum(axis=1) > 0).all(axis=0)).tolist()
+    gaps = compare_with_peers(sums[..., met], counts[..., met]) if met else []
     return [
         Measured(
             topics[index],
             gap,
-            np.count_nonzero(counts[0, :, index]).item(),
+            int(np.count_nonzero(counts[0, :, index])),
             _column(moves, pl.when("mine").then(topics[index].cost)) / counts.shape[1],
         )
         for index, gap in zip(met, gaps, strict=True)
     ]
+
+
+def _same_lesson(one: Measured, other: Measured) -> bool:
+    shared = np.minimum(one.costs, other.costs).sum()
+    both_clock = one.topic.group == other.topic.group == CLOCK
+    return both_clock or shared > MAX_OVERLAP * max(one.cost, other.cost)
 
 
 def choose_lessons(moves: pl.DataFrame, measured: Sequence[Measured]) -> list[Measured]:
@@ -84,27 +92,32 @@ def choose_lessons(moves: pl.DataFrame, measured: Sequence[Measured]) -> list[Me
         is_mean_loss = one.topic.unit == "points a move"
         return one.cost * (1 - average / one.gap.player if is_mean_loss else 1)
 
-    weak = sorted((one for one in specific if one.worse), key=lambda one: -one.excess)
-    usual = [one for one in specific if one.worse is None and one.topic.unit != "pawns"]
+    weak = [one for one in specific if one.worse and one.excess >= LEAST_EXCESS]
+    usual = [
+        one
+        for one in specific
+        if one.worse is None and one.topic.unit != "pawns" and concentration(one) > 0
+    ]
+    weak.sort(key=lambda one: one.excess, reverse=True)
+    usual.sort(key=concentration, reverse=True)
     chosen: list[Measured] = []
-    for one in [*weak, *sorted(usual, key=concentration, reverse=True)]:
-        repeats = any(
-            np.minimum(one.costs, other.costs).sum() > MAX_OVERLAP * min(one.cost, other.cost)
-            for other in chosen
-        )
-        if not repeats and (one.worse or concentration(one) > 0):
+    for one in weak + usual:
+        if not any(_same_lesson(one, other) for other in chosen):
             chosen.append(one)
     return chosen[:MAX_LESSONS]
 
 
 def example_rows(moves: pl.DataFrame, topic: Topic, count: int) -> NDArray[np.intp]:
-    """The player's rows that show a topic best, best first, and one a game while games last."""
+    """The player's rows that show a topic best, and one a game while games last.
+
+    Of equals, the shortest mate comes first, and then the later game.
+    """
     weight = topic.cost if topic.example is None else topic.example
     ranked = (
         moves.with_row_index("row")
-        .select("row", "game", "mine", weight=weight)
+        .select("row", "game", "mine", "mate", weight=weight)
         .filter("mine", pl.col("weight") >= INACCURACY)
-        .sort("weight", "row", descending=True)
+        .sort("weight", "mate", "row", descending=[True, False, True], nulls_last=True)
         .sort(pl.int_range(pl.len()).over("game"), maintain_order=True)
     )
     return ranked["row"].head(count).to_numpy().astype(np.intp)

@@ -8,14 +8,14 @@ from chessworth.games.dates import day_span
 
 
 def own_games(games: pl.DataFrame, spellings: Sequence[str]) -> pl.DataFrame:
-    """Those against someone else in which both sides moved, once each, with `as_white`.
+    """Those against someone else that have a move, once each, with `as_white`.
 
     Two short games may have the same moves, so a repeat must have the same tags as well.
     """
     as_white, as_black = (pl.col(side).is_in(spellings) for side in ("white", "black"))
     same = ["moves_hash", "white", "black", "date", "link"]
     return (
-        games.filter(as_white != as_black, pl.col("plies") >= 2)
+        games.filter(as_white != as_black, pl.col("plies") > 0)
         .unique(same, keep="first", maintain_order=True)
         .with_columns(as_white=as_white)
     )
@@ -31,7 +31,9 @@ def latest_games(games: pl.DataFrame, count: int) -> pl.DataFrame:
 
     A game with no date counts as played with the one before it.
     """
-    days = pl.Series([(day_span(date or "") or [None])[0] for date in games["date"]], dtype=int)
+    days = pl.Series(
+        [(day_span(date or "") or [None])[0] for date in games["date"]], dtype=pl.Int64
+    )
     days = days.forward_fill().backward_fill().fill_null(0)
     direction = -1 if (days.diff() < 0).sum() > (days.diff() > 0).sum() else 1
     order = pl.col("number") * direction

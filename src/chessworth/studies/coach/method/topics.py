@@ -23,6 +23,7 @@ TIME_TROUBLE = 0.1
 OPENING_GAMES = 8
 """An opening is a topic once it has this many games."""
 OVERALL = "all moves"
+CLOCK = "The clock"
 
 _SIDE = ("game", "white_to_move")
 _LOSS = pl.col("loss")
@@ -190,7 +191,7 @@ def _clock() -> list[Topic]:
     return [
         _games(
             "losses on time",
-            "The clock",
+            CLOCK,
             _ENDED & pl.col("flagged").is_not_null(),
             pl.col("flagged"),
             _FLAG_COST,
@@ -200,17 +201,17 @@ def _clock() -> list[Topic]:
         ),
         _games(
             "reaching time trouble",
-            "The clock",
+            CLOCK,
             _LAST & share.is_not_null().any().over(_SIDE),
             (short | pl.col("flagged")).any().over(_SIDE),
             pl.max_horizontal(pl.when(short).then(_LOSS), _FLAG_COST),
             "Keep time for the end of the game",
             "You get down to a tenth of your time in {}% of your games",
-            "Aim to have half your time left at move 20.",
+            "Aim to have half your time left at move 20, or play with more time or an increment.",
         ),
         _losses(
             "time trouble",
-            "The clock",
+            CLOCK,
             short,
             "with under a tenth of your time left",
             "Play safer when short of time",

@@ -88,7 +88,7 @@ def _placement(moves: pl.DataFrame, table: Floats) -> list[dict[str, Any]]:
         # Against the squares that the opponents choose, on average.
         worth = peers @ below / 100 - below
         habit = int(np.argmax(np.maximum(gap, 0) * -worth))
-        habits = [habit] if gap[habit] >= 1 and worth[habit] <= -0.05 else []
+        habits = [habit] if name != "pawn" and gap[habit] >= 1 and worth[habit] <= -0.05 else []
         reach = max(math.ceil(np.abs(gap).max()), 1)
         hover = [
             f"{square}: you {a:.1f}%, opponents {b:.1f}%; worth {c:+.2f} pawns"
@@ -103,7 +103,9 @@ def _placement(moves: pl.DataFrame, table: Floats) -> list[dict[str, Any]]:
             marked=habits,
         )
         found = [(chess.square_name(at), mine[at], peers[at], -worth[at]) for at in habits]
-        figures.append({"board": board, "name": name, "habits": found})
+        usual = np.flatnonzero(mine + peers >= 1)
+        best = [chess.square_name(at) for at in usual[np.argsort(below[usual])][:3]]
+        figures.append({"board": board, "name": name, "habits": found, "best": best})
     return figures
 
 
@@ -116,6 +118,7 @@ def coach_page(found: Coaching, moves: pl.DataFrame, table: Floats, drills: int)
         "coach.html",
         found=found,
         lessons=[(one, [_position(drill) for drill in one.positions]) for one in found.lessons],
+        any_worse=any(topic.low > 0 for topic in found.topics),
         drills=drills,
         groups=groups if enough else {},
         hanging=_hanging(moves) if enough else None,

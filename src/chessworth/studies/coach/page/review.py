@@ -80,7 +80,7 @@ def review_page(found: Review) -> str:
         entry = {
             "move": move,
             "label": words.numbered(board, [move.san])[0] + story.mark(move),
-            "number": board.fullmove_number,
+            "fen": board.fen(),
             "mark": story.mark(move),
             "evaluation": _evaluation(move),
             "clock": move.clock is not None and words.clock_time(move.clock),

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from chessworth.studies.coach.method.judgement import MISTAKE
-from chessworth.studies.coach.method.pieces import PieceHistory
 from chessworth.studies.coach.method.review import Review, ReviewedMove
 from chessworth.studies.coach.page.words import numbered
 

@@ -9,6 +9,8 @@ import chess.pgn
 from chessworth.studies.coach.method.drills import Drill
 from chessworth.studies.coach.page.words import game_link, what_happened
 
+_FLAG = "your time ran out here. Find the best move, quickly"
+
 
 def _tag(text: str) -> str:
     """python-chess writes a tag's value as it is, and readers differ on escapes."""
@@ -38,7 +40,8 @@ def _chapter(player: str, name: str, drill: Drill) -> chess.pgn.Game:
         "Annotator": "chessworth",
     }
     game.headers.update({tag: _tag(text) for tag, text in tags.items()})
-    game.comments = [f"From game {drill.game}. Find the best move."]
+    task = f"you played {drill.played}. Find a better move" if drill.played else _FLAG
+    game.comments = [f"In game {drill.game} {task}."]
     answer = _add_line(game, drill.line)
     story = _add_line(game, [drill.played, *drill.refutation]) if drill.played else answer
     story.comments = [what_happened(drill)]
