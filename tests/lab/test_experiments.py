@@ -2,12 +2,15 @@
 
 import json
 import re
+import shlex
 import shutil
+import subprocess
 import time
 
 import pytest
 
-from chessworth.lab.params import update_params
+import chessworth
+from chessworth.lab.params import read_params, update_params
 from tests.conftest import ROOT
 from tests.lab.lab import Lab
 from tests.waiting import free_port
@@ -15,6 +18,16 @@ from tests.waiting import free_port
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("repro")]
 
 FEN = "8/8/8/4k3/8/8/3PK3/8 w - - 0 1"
+DOCS = (ROOT / "docs/experiments.md").read_text()
+
+
+@pytest.fixture
+def fresh(stockfish, tmp_path):
+    """A tiny project that has run nothing."""
+    lab = Lab(chessworth.init(tmp_path / "lab"))
+    lab.shrink()
+    lab.run("git", "commit", "--all", "--message", "Shrink")
+    return lab
 
 
 def test_a_cold_rerun_gives_the_same_metrics_and_keeps_history(finished, lab):
@@ -38,23 +51,23 @@ def test_an_upgraded_engine_makes_labelling_stale(lab, stockfish, tmp_path):
 
 def test_a_queued_experiment_runs_the_code_as_it_was_queued(lab):
     source = lab.folder / "src"
-    source.unlink()
     shutil.copytree(ROOT / "src", source, ignore=shutil.ignore_patterns("__pycache__"))
     lab.run("git", "add", "--all")
     lab.run("git", "commit", "--message", "Own the source")
-    stage = source / "chessworth/pipeline/stages/shapley.py"
+    stage = source / "chessworth/studies/multiway/stages.py"
     original = stage.read_text()
-    stage.write_text(re.sub(r'tracked_run\(\s*"shapley"', 'tracked_run("queued"', original))
+    stage.write_text(re.sub(r'tracked_run\(\s*"multiway"', 'tracked_run("queued"', original))
     assert '"queued"' in stage.read_text()
-    lab.run(
-        "dvc", "exp", "run", "--queue", "--name", "deeper", "-S", "shapley.nodes=300", "shapley"
-    )
+    changes = "-S", "multiway.depth=3", "-S", "label_squares.player.nodes=60"
+    targets = "multiway", "label_squares@player"
+    lab.run("dvc", "exp", "run", "--queue", "--name", "deeper", *changes, *targets)
     stage.write_text(original)
 
     lab.run("dvc", "exp", "run", "--run-all")
     runs = lab.runs("queued")
     assert {run.data.tags["dvc.experiment"] for run in runs} == {"deeper"}
-    assert (300,) in lab.query("labels.sqlite", "SELECT nodes FROM searches")
+    assert runs[0].data.tags["mlflow.source.git.dirty"] == "true"
+    assert (60,) in lab.query("labels.sqlite", "SELECT nodes FROM searches")
     assert "deeper" in lab.run("dvc", "exp", "show", "--only-changed", "--md")
 
 
@@ -65,9 +78,39 @@ def test_a_temporary_experiment_logs_in_the_main_store(lab):
     assert lab.mlflow().list_artifacts(run.info.run_id)
 
 
+def test_an_experiment_sets_a_key_that_params_yaml_leaves_out(fresh):
+    command = "dvc", "exp", "run", "ingest@player", "-S"
+    assert "min_rating" in fresh.run(*command, "ingest.player.min_rating=9000", status=255)
+    fresh.run(*command, "++ingest.player.min_rating=2500")
+    assert read_params(fresh.folder / "params.yaml")["ingest"]["player"]["min_rating"] == 2500
+
+
+@pytest.mark.parametrize("games", ["mine.pgn.zst", "data/lichess/mine.pgn.zst"])
+def test_both_remedies_show_untracked_games_to_a_temporary_experiment(fresh, games):
+    (fresh.folder / games).parent.mkdir(exist_ok=True)
+    shutil.copy(ROOT / "data/starter/kasparov.pgn.zst", fresh.folder / games)
+    command = "dvc", "exp", "run", "--temp", "ingest@player", "-S", f"ingest.player.games={games}"
+    errors = fresh.start(*command, stderr=subprocess.PIPE).communicate()[1]
+    add, copy = re.search(r"Run `(.+?)`, or give .* `(--copy-paths .+?)`", errors).groups()
+    fresh.run(*command, "--name", "copied", *copy.split())
+    fresh.run("sh", "-c", add)
+    fresh.run(*command, "--name", "added")
+    for name in ("copied", "added"):
+        commit = re.search(rf"(\w+) \[{name}\]", fresh.run("dvc", "exp", "list"))[1]
+        assert f"path: {games}" in fresh.run("git", "show", f"{commit}:dvc.lock")
+
+
 def test_experiments_can_be_compared(lab):
     lab.run("dvc", "exp", "run", "-S", "train_endgames.shared.learning_rate=0.02", "endgames")
-    assert "arms.single.mse" in lab.run("dvc", "metrics", "diff")
+    assert re.search(r"scores/endgames-single\.json +mse ", lab.run("dvc", "metrics", "diff"))
+    shown = lab.run("dvc", "metrics", "show").splitlines()
+    assert any(line.startswith("reports/scores/endgames-degree.json") for line in shown)
+    assert max(map(len, shown)) <= 120
+    (command,) = re.findall(r"^dvc exp show.*", DOCS, re.MULTILINE)
+    header = lab.run(*shlex.split(command), "--csv").splitlines()[0].split(",")
+    assert "train_endgames.shared.learning_rate" in header
+    assert "reports/scores/endgames-single.json:mse" in header
+    assert len(header) <= 10
     lab.run("dvc", "plots", "diff")
     assert "workspace" in (lab.folder / "dvc_plots/index.html").read_text()
     assert "train_endgames@degree" in lab.run("dvc", "dag", "--mermaid")
@@ -85,18 +128,42 @@ def test_a_second_clone_pulls_data_and_models_without_labelling(lab, tmp_path):
     command = "chessworth", "evaluate", FEN, "--with", "models/endgames/degree", "--json"
     assert clone.run(*command) == lab.run(*command)
 
+    def added(project):
+        models = json.loads(project.run("chessworth", "register", "--json"))
+        return {model["name"] for model in models if model["added"]}
+
+    assert added(clone) >= {"endgames-degree", "squares-paper"}
+    assert added(lab) == set()  # which has only moved
+    (example,) = re.findall(r"```python\n(.*?)```", DOCS, re.DOTALL)
+    example = example.replace("endgames-best", "endgames-degree")
+    assert clone.run("python", "-c", example) == lab.run("python", "-c", example)
+
 
 @pytest.mark.parametrize("model", ["endgames/degree", "squares/adjusted"])
 def test_a_registered_model_predicts_in_another_process(finished, model, tmp_path):
     program = f"""
-import mlflow
+import mlflow, pandas, polars
 mlflow.set_tracking_uri("sqlite:///{finished.folder}/.chessworth/mlflow.db")
 model = mlflow.pyfunc.load_model("models:/{model.replace("/", "-")}/latest")
-print(model.predict([{FEN!r}])["score"][0])
+fen = {FEN!r}
+table = {{"game": ["first"], "fen": [fen]}}
+frames = pandas.DataFrame(table), polars.DataFrame(table)
+forms = fen, [fen], table, [{{"game": 1, "fen": fen}}], *frames
+print([model.predict(form)["score"].item() for form in forms])
 """
     direct = finished.run("chessworth", "evaluate", FEN, "--with", f"models/{model}", "--json")
-    score = float(Lab(tmp_path).run("python", "-c", program))
-    assert score == pytest.approx(json.loads(direct)[0]["score"])
+    scores = json.loads(Lab(tmp_path).run("python", "-c", program))
+    assert scores == pytest.approx([json.loads(direct)[0]["score"]] * 6)
+
+
+def test_a_logged_model_carries_the_final_metrics_of_the_run_that_trained_it(finished):
+    client = finished.mlflow()
+    model = client.get_logged_model(client.get_model_version("endgames-degree", "1").model_id)
+    run = client.get_run(model.source_run_id).data.metrics
+    metrics = {metric.key: metric.value for metric in model.metrics}
+    assert metrics.keys() >= {"test_mse", "best_val_mse"}
+    assert metrics.items() <= run.items()
+    assert "val_mse" not in metrics
 
 
 def test_runs_go_to_a_server_and_one_that_is_down_stops_training(lab, serve):

@@ -65,14 +65,14 @@ def test_a_sweep_prunes_logs_applies_and_then_retrains_only_its_arm(lab, serve):
     children = lab.runs("endgames", CHILDREN.format(name))
     assert [run.data.tags["mlflow.parentRunId"] for run in children] == [parent.info.run_id] * 12
     plots = Path(parent.info.artifact_uri.removeprefix("file://"), "sweep.html").read_text()
-    assert plots.count('class="chart"') == 3
+    assert plots.count('class="plotly-graph-div"') == 3
 
     arm = read_params(lab.folder / "params.yaml")["train_endgames"]["arms"]["single"]
     assert arm["learning_rate"] == result["best_params"]["learning_rate"]
     assert comments == [
         line for line in (lab.folder / "params.yaml").open() if line.startswith("#")
     ]
-    assert lab.repro() == ["check", "train_endgames@single", "endgames", "report"]
+    assert lab.repro() == ["train_endgames@single", "endgames", "report"]
     retrained = lab.runs("endgames", "params.arm = 'single' and metrics.test_mse > 0")[0]
     assert retrained.data.metrics["best_val_mse"] == pytest.approx(result["best_value"])
     assert lab.sweep("endgames", "--trials", "12") == result
@@ -113,9 +113,44 @@ def test_jobs_and_two_commands_at_once_lose_no_trials(lab, storage, request):
     done = trials(lab, name)
     assert [trial.state.name in ("COMPLETE", "PRUNED") for trial in done] == [True] * 10
     assert len({trial.params["learning_rate"] for trial in done}) == 10
-    assert len({trial.user_attrs["owner"]["pid"] for trial in done}) > 1
+    assert len({trial.user_attrs["worker"][1] for trial in done}) > 1
     statuses = [run.info.status for run in lab.runs("endgames", f"tags.optuna.study = '{name}'")]
     assert statuses == ["FINISHED"] * 11
+
+
+def test_pruning_stops_a_trial_on_two_devices(lab):
+    lab.change({"hardware": {"devices": 2}, "sweep": {"endgames": {"warmup": 0}}})
+    never_learns = {"space": {"learning_rate": {"choices": [1e-9]}}}
+    lab.change({"train_endgames": {"arms": {"single": {"learning_rate": 0.01, **never_learns}}}})
+    name = lab.sweep("endgames", "--trials", "3")["study_name"]
+    *_, last = trials(lab, name)
+    assert (last.state.name, len(last.intermediate_values)) == ("PRUNED", 1)
+    (run,) = lab.runs("endgames", f"tags.optuna.study = '{name}' and tags.optuna.state = 'pruned'")
+    assert len(lab.mlflow().get_metric_history(run.info.run_id, "val_mse")) == 1
+
+
+def test_a_plug_in_net_is_swept_and_its_registered_model_brings_its_code(lab):
+    arm = {"net": "plugins/cnn.py:Cnn", "options": {"channels": 2}, "max_epochs": 2, "small": False}
+    space = {"options.channels": {"low": 2, "high": 5}, "schedule": {"choices": ["cosine"]}}
+    lab.change({"train_endgames": {"arms": {"mine": arm | {"space": space}}}})
+    result = lab.sweep("endgames", "--arm", "mine", "--trials", "3", "--apply")
+    applied = read_params(lab.folder / "params.yaml")["train_endgames"]["arms"]["mine"]
+    assert applied["options"] == {"channels": result["best_params"]["options.channels"]}
+    lab.repro("train_endgames@mine")
+    fen = "8/8/8/4k3/8/8/3PK3/8 w - - 0 1"
+    direct = lab.run("chessworth", "evaluate", fen, "--with", "models/endgames/mine", "--json")
+
+    with (lab.folder / "plugins/cnn.py").open("a") as plugin:
+        plugin.write("\nCHANGED = True\n")
+    again = lab.sweep("endgames", "--arm", "mine", "--trials", "1")
+    assert again["study_name"] != result["study_name"]
+    assert again["complete"] == 1
+    program = f"""
+import mlflow
+mlflow.set_tracking_uri("sqlite:///.chessworth/mlflow.db")
+print(mlflow.pyfunc.load_model("models:/endgames-mine/latest").predict({fen!r})["score"][0])
+"""
+    assert float(lab.run("python", "-c", program)) == pytest.approx(json.loads(direct)[0]["score"])
 
 
 def test_changed_data_or_space_starts_a_new_study_and_test_rows_play_no_part(lab):

@@ -23,7 +23,8 @@ def _history(trials: list[dict[str, Any]]) -> go.Figure:
 
     complete = points([trial for trial in trials if not trial["pruned"]])
     pruned = points([trial for trial in trials if trial["pruned"]])
-    best = complete | {"y": list(accumulate(complete["y"], min))}
+    lowest = list(accumulate(complete["y"], min))
+    best = {"x": [*complete["x"], trials[-1]["number"]], "y": [*lowest, lowest[-1]]}
     figure = go.Figure()
     figure.add_scatter(name="best so far", mode="lines", line_shape="hv", **best)
     figure.update_traces(line_color=PALETTE[1])
@@ -31,9 +32,7 @@ def _history(trials: list[dict[str, Any]]) -> go.Figure:
     figure.add_scatter(name="pruned", mode="markers", marker_color="grey", **pruned)
     figure.update_traces(marker_symbol="x", selector={"name": "pruned"})
     figure.update_traces(marker_size=9)
-    return figure.update_layout(
-        xaxis_title="Trial", yaxis_title="Validation MSE", legend={"orientation": "h", "y": 1.12}
-    )
+    return figure.update_layout(xaxis_title="Trial", yaxis_title="Validation MSE")
 
 
 def _importance(importances: dict[str, float]) -> go.Figure:
