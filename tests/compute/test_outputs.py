@@ -63,6 +63,11 @@ def test_pages_and_tables_say_who_wrote_them(tmp_path):
     for text, ours in [(page("Title", Markup("x")), True), ("<html>chessworth</html>", False)]:
         path.write_text(text)
         assert is_ours(path, STAMPED) == ours
+    path.write_text(
+        '<!doctype html>\n<link rel="icon" href="data:,"><title>The first release</title>'
+        "<style>:root { --ink: #1d232a; --soft: #59636e;"
+    )
+    assert is_ours(path)
     write_parquet(path, frame)
     assert is_ours(path)
     frame.write_parquet(path)

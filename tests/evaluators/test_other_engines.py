@@ -103,6 +103,13 @@ def test_options_are_checked_against_the_engine(fake_engine, options, reason):
         Engine(fake_engine(name=DECLARED), nodes=1, options=options)
 
 
+def test_an_engine_rebuilt_during_a_run_is_noticed(fake_engine, positions):
+    engine = Engine(fake_engine(), nodes=1)
+    fake_engine(fault="pass  # rebuilt")
+    with pytest.raises(ChessworthError, match="changed during the run"):
+        engine.evaluate(positions)
+
+
 def test_a_file_that_is_not_there_is_mentioned(fake_engine, capsys):
     Engine(fake_engine(name=DECLARED), nodes=1, options={"Weights File": "nett.pb"})
     assert "nett.pb, which does not exist" in capsys.readouterr().err
@@ -168,7 +175,7 @@ def test_labels_stored_by_name_go_only_to_an_engine_that_reproduces_them(
     other = Engine(wrapper, nodes=300, store=store)
     assert not np.array_equal(other.evaluate(positions).pawns, pawns)
     assert other.searched == maker.searched > 50
-    for sample in (range(25, 51), [0]):
+    for sample in (range(20, 41), [0]):
         sent.clear()
         same = Engine(nodes=300, store=store)
         assert np.array_equal(same.evaluate(positions).pawns, pawns)

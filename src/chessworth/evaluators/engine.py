@@ -1,11 +1,12 @@
 """Any UCI engine as an evaluator: one process per core, in front of the label store."""
 
 import functools
+import os
 import socket
 import threading
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
 
@@ -42,7 +43,7 @@ MAX_GIVEN_UP = 3
 """Positions given up in one shard before the engine itself is held to be broken."""
 SHARD_NODES = 200_000
 """Work in a shard, well under a second's: the most that a crash can lose on each core."""
-SAMPLE = 50
+SAMPLE = 40
 """Labels that an engine must reproduce, to adopt those stored under its name alone."""
 DEPTH_TIMEOUT = 120.0
 CHECKMATE_PAWNS = 21.0
@@ -58,6 +59,7 @@ class _Search:
     depth: int | None
     options: tuple[tuple[str, str], ...]
     timeout: float
+    host: tuple[str, int] = field(default_factory=lambda: (socket.gethostname(), os.getpid()))
 
     @property
     def limit(self) -> str:
@@ -95,6 +97,11 @@ def _label_shard(search: _Search, name: str, identity: str, fens: list[str]) -> 
         try:
             with borrow(search.launch(), max(START_TIMEOUT, search.timeout)) as engine:
                 if (engine.name, engine.identity) != (name, identity):
+                    if search.host == (socket.gethostname(), os.getpid()):
+                        raise ChessworthError(
+                            f"{name}, or a file that it reads, has changed during the run. Run "
+                            "again; if it writes to that file, switch that off with --option."
+                        )
                     other = "another build of it, or other files" if engine.name == name else ""
                     raise ChessworthError(
                         f"This run uses {name}, but a worker on {socket.gethostname()} has "

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from chessworth.board import rules
 from chessworth.board.fen import parse_fen
-from chessworth.board.notation import from_boards
+from chessworth.board.notation import from_boards, to_board
 from chessworth.board.position import STATE, WHITE, Positions, piece_boards
 from chessworth.compute.errors import ChessworthError
 
@@ -23,8 +23,8 @@ _PLAIN = (
 _LIGHT = np.uint64(0x55AA55AA55AA55AA)
 
 
-def _surely_possible(positions: Positions) -> NDArray[np.bool_]:
-    """Those that `parse_fen` accepts beyond doubt: checks and odd material are left to it."""
+def _possible(positions: Positions) -> NDArray[np.bool_]:
+    """Those that `parse_fen` accepts. Only checks and odd material need python-chess."""
     pawns, knights, bishops, rooks, queens, _ = piece_boards(positions).reshape(-1, 2, 6).T
     at_start = (
         (pawns, 0),
@@ -37,6 +37,7 @@ def _surely_possible(positions: Positions) -> NDArray[np.bool_]:
     once_pawns = sum(np.maximum(np.bitwise_count(kind), most) - most for kind, most in at_start)
     sure = np.all(once_pawns <= 8, axis=0) & rules.playable(positions)
     sure[sure] = ~rules.in_check(positions[sure])
+    sure[~sure] = [to_board(position).is_valid() for position in positions[~sure]]
     return np.asarray(sure)
 
 
@@ -59,7 +60,7 @@ def _plain(texts: Sequence[str]) -> tuple[list[int], list[str], Positions]:
     flags = [frame["turn"] == "w", *(frame["rights"].str.contains(right) for right in "KQkq")]
     for bit, flag in enumerate(flags):
         positions[:, STATE] |= flag.to_numpy().astype(np.uint64) << np.uint64(bit)
-    sure = _surely_possible(positions)
+    sure = _possible(positions)
     text, frame = pl.col("text"), frame.filter(sure)
     fens = frame.select(pl.when(pl.col("clocks").is_null()).then(text + " 0 1").otherwise(text))
     return frame["index"].to_list(), fens.to_series().to_list(), positions[sure]

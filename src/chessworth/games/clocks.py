@@ -15,11 +15,11 @@ _CONTROL = (
 
 def seconds(clock: pl.Expr) -> pl.Expr:
     """What stood in [%clk ...]: hours, minutes and seconds, or the last two."""
-    parts = clock.str.split(":")
-    hours, minutes, rest = (
-        parts.list.get(index, null_on_oob=True).cast(pl.Float32) for index in (-3, -2, -1)
-    )
-    return 3600 * hours.fill_null(0) + 60 * minutes + rest
+    numbers = pl.Struct(dict.fromkeys(("field_0", "field_1", "field_2"), pl.Float32))
+    first, second, third = (pl.field(field.name) for field in numbers.fields)
+    total = pl.coalesce(3600 * first + 60 * second + third, 60 * first + second)
+    parts = clock.str.split_exact(":", 2).cast(numbers)
+    return parts.struct.with_fields(total=total).struct.field("total")
 
 
 def with_times(games: pl.DataFrame) -> pl.DataFrame:

@@ -38,6 +38,10 @@ _HEAD = r'^(?:\[[A-Za-z0-9_]+ "[^"\n]*"\] *\n)*'
 _COMMENT = r"\{[^{}]*\}"
 _SAN = r"(?:[NBRQK][a-h]?[1-8]?x?[a-h][1-8]|(?:[a-h]x)?[a-h][1-8](?:=[NBRQ])?|O-O(?:-O)?)[+#]?"
 _MAIN_LINE = rf"^(?: |[1-9][0-9]*\.+|{_SAN}[!?]{{0,2}} |\$[0-9]{{1,3}} )*(?:1-0|0-1|1/2-1/2|\*) *$"
+_CLOCKED = (
+    rf"^(?:[ \n0-9.]*{_SAN}[!?]* "
+    r"\{ ?\[%clk [0-9]{1,4}:[0-9]{2}:[0-9]{2}(?:\.[0-9])?\] ?\})+[^a-zA-Z{]*$"
+)
 _SPECIAL = r"(?i)\[(?:fen|setup|rules) "
 
 
@@ -104,6 +108,25 @@ def _notes(games: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _with_notes(games: pl.DataFrame) -> pl.DataFrame:
+    """Most games on the sites have a clock after each move and no more, which is quicker read."""
+    body, plies = pl.col("body"), pl.col("moves").list.len()
+    regular = (
+        games.filter(pl.col("first_clock").is_not_null())
+        .filter(body.str.contains(_CLOCKED))
+        .select(
+            "passage",
+            note_plies=pl.int_ranges(1, plies + 1, dtype=pl.UInt16),
+            evals=pl.lit(None, pl.String).repeat_by(plies),
+            clocks=body.str.extract_all(r"[0-9]+:[0-9:.]+"),
+        )
+    )
+    notes = pl.concat(
+        [regular, _notes(games.join(regular, "passage", "anti", maintain_order="left"))]
+    )
+    return games.join(notes, "passage", "left", maintain_order="left")
+
+
 def replayed(games: pl.DataFrame) -> pl.DataFrame:
     """The `plain_games` that are legal to their end, with `moves` and their `_notes`."""
     moves = [pl.Series(dtype=pl.List(pl.UInt16))]
@@ -126,6 +149,4 @@ def replayed(games: pl.DataFrame) -> pl.DataFrame:
         plies <= MAX_PLIES,
         last_number.cast(pl.Int64, strict=False) == (plies + 1) // 2,
     )
-    return games.join(_notes(games), "passage", "left", maintain_order="left").drop(
-        "body", "main_line"
-    )
+    return _with_notes(games).drop("body", "main_line")
