@@ -188,7 +188,7 @@ def test_hardware_is_checked_before_any_work():
         with pytest.raises(ChessworthError, match=f"hardware.strategy is '{strategy}'"):
             hardware.check(Hardware(strategy=strategy))
     if not torch.cuda.is_available():
-        with pytest.raises(ChessworthError, match="Change `hardware`.*cuda"):
+        with pytest.raises(ChessworthError, match=r"Change `hardware`.*cuda"):
             hardware.check(Hardware(accelerator="cuda"))
 
 

@@ -218,7 +218,9 @@ def test_a_dataset_has_fens_and_scores_for_both_sides(project, classified, monke
     monkeypatch.chdir(project / "plugins")
     test = chessworth.load_dataset("endgames", "test")
     assert test.height == classified.filter(split="test").height
-    lone_king = test.filter(material="KQvK").filter(pl.col("mover_score") != 0.5)
+    lone_king = chessworth.load_dataset("endgames").filter(
+        pl.col("mover_score") != 0.5, material="KQvK"
+    )
     assert set(lone_king["white_to_move"]) == {True, False}
     for row in lone_king.iter_rows(named=True):
         board = chess.Board(row["fen"])
