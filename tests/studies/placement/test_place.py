@@ -162,6 +162,7 @@ def test_the_page_in_a_browser(tmp_path, visit, width):
         ({"square": "d5"}, "no piece on d5"),
         ({"square": "z9"}, "not a square"),
         ({"fen": "8/8/8/8/8/8/8/N7 w"}, "king is missing"),
+        ({"fen": "6k1/8/8/8/8/8/5PPP/r5K1 w", "square": "h2"}, "is checkmate"),
         ({"out": "b3.png"}, r"\.html or \.svg"),
     ],
 )

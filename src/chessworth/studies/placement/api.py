@@ -29,10 +29,13 @@ def place(
     """What the piece on `square`, such as "b3", would gain on each free square, the best first.
 
     `out` is a picture to write, ending in .html or .svg. Raises ChessworthError for an impossible
-    FEN, a square with no piece on it, or a position that the evaluator lacks.
+    FEN, a finished game, a square with no piece on it, or a position that the evaluator lacks.
     """
     board = parse_fen(fen)
     home = occupied_square(board, square)
+    if not any(board.legal_moves):
+        end = "checkmate" if board.is_check() else "stalemate"
+        raise ChessworthError(f"{board.fen()} is {end}. Give an earlier position.")
     path = None if out is None else Path(out).expanduser()
     if path and (path.suffix.lower() not in (".html", ".htm", ".svg") or path.is_dir()):
         raise ChessworthError(f"Cannot write {path}. Name a file ending in .html or .svg.")

@@ -75,7 +75,10 @@ def summary(found: Placement) -> list[str]:
     if any(place.taken for place in found.squares if place.moves == 0):
         sentences.append(f"On {found.square} it can simply be taken.")
     if found.pinned:
-        sentences.append("It is pinned to its king, which the routes ignore.")
+        sentences.append(
+            "It is pinned to its king and must be freed first; the gains count the check that "
+            "leaving would allow."
+        )
     standing = f"{_owner(found)} stands at {found.advantage:+z.1f} pawns, by {found.evaluator}"
     if found.value is not None:
         standing += f", and the {_kind(found)} on {found.square} is worth {found.value:z.1f}"

@@ -86,9 +86,12 @@ class Shapley(Sampling):
         if not isinstance(value, str):
             return value
         try:
-            return YAML(typ="safe", pure=True).load(Path(value).read_bytes())
+            positions = YAML(typ="safe", pure=True).load(Path(value).read_bytes())
         except (OSError, YAMLError) as error:
             raise ValueError(f"cannot read it ({' '.join(str(error).split())})") from None
+        if not isinstance(positions, list):
+            raise ValueError("the file must hold a list, as in `- {name: Mine, fen: ...}`")
+        return positions
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

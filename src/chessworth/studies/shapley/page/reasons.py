@@ -46,7 +46,8 @@ def verdict(found: MoveReasons) -> str:
 
 def variation(found: MoveReasons) -> str:
     """Such as "7...Nxd5 8.Nf3 Nxc3"."""
-    board, words = chess.Board(found.fen), []
+    board = chess.Board(found.fen)
+    words: list[str] = []
     for san in found.line:
         move = board.parse_san(san)
         words.append(numbered(board, move) if board.turn or not words else san)
