@@ -5,8 +5,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from chessworth.pages import boards
-from chessworth.pages.html.page import Claim, Section, page
-from chessworth.pages.html.strings import chart, data_block, table
+from chessworth.pages.html.page import Card, Claim, Section, renderer
+from chessworth.pages.html.report import Provenance, report_page
 
 HOSTILE = '</script><script>alert("x")</script>'
 
@@ -29,9 +29,13 @@ def test_a_heatmap_is_laid_out_as_a_chessboard():
 
 
 def test_users_text_stays_text(tmp_path):
-    body = table([HOSTILE], [[HOSTILE]]) + data_block({"name": HOSTILE})
-    body += chart(go.Figure(go.Bar(x=[HOSTILE], y=[1])), HOSTILE)
-    Section(HOSTILE, [HOSTILE], body, [Claim("a", "b", "c", "undecided")]).save(tmp_path / "s.json")
-    html = page(HOSTILE, Section.load(tmp_path / "s.json").body)
-    assert '<script>alert("x")' not in html
-    assert "<table>" in html
+    (tmp_path / "all.html").write_text(
+        "{{ ui.table([text], [[text]]) }}{{ ui.data({'name': text}) }}{{ ui.chart(figure, text) }}"
+    )
+    figure = go.Figure(go.Bar(x=[HOSTILE], y=[1]))
+    body = renderer(str(tmp_path / "page.py"))("all.html", text=HOSTILE, figure=figure)
+    claim, card = Claim(*[HOSTILE] * 3, "undecided"), Card(*[HOSTILE] * 4)
+    sections = {"study": Section(HOSTILE, [HOSTILE], body, [claim], card)}
+    html = report_page(sections, Provenance({HOSTILE: HOSTILE}, {HOSTILE: (1, "")}, HOSTILE))
+    assert "<script>alert(" not in html
+    assert html.count("&lt;script&gt;alert(") > 10

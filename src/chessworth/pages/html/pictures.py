@@ -9,7 +9,6 @@ from markupsafe import Markup
 from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
 from chessworth.pages.html.page import page
-from chessworth.pages.html.strings import join
 
 
 def _sheet(boards: Sequence[Markup]) -> Markup:
@@ -24,7 +23,7 @@ def _sheet(boards: Sequence[Markup]) -> Markup:
     return Markup(
         '<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" viewBox="0 0 {0} {1}">'
         "{2}</svg>"
-    ).format(columns * width, rows * height, join(placed))
+    ).format(columns * width, rows * height, Markup().join(placed))
 
 
 def save_picture(path: Path, title: str, body: Markup, boards: Sequence[Markup]) -> None:
