@@ -141,7 +141,7 @@ def coach(
         )
         answered = sum(bool(drill.line) for own in drills.values() for drill in own)
         write_text(folder / PAGE, coach_page(found, moves, table, answered))
-        write_csv(folder / MOVES, _moves_table(moves), decimals=2)
+        write_csv(folder / MOVES, _moves_table(moves))
         if answered:
             write_text(folder / DRILLS, drills_pgn(name, drills))
     return found
@@ -161,7 +161,7 @@ def review(
     """Judge each move of a file's game number `game`, from 1, and value each piece throughout.
 
     `out` is a page to write, ending in .html. `nodes` is the engine's limit for each position;
-    suspect moves get four times as many. A game that is absent, damaged or without moves is a
+    suspect moves get three times as many. A game that is absent, damaged or without moves is a
     ChessworthError.
     """
     if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):

@@ -103,7 +103,7 @@ def review_command(
     encoding: Encoding = None,
     evaluator: WithEngine = "stockfish",
     nodes: Annotated[
-        int, typer.Option(min=1, help="For each position; suspect moves get four times as many.")
+        int, typer.Option(min=1, help="For each position; suspect moves get three times as many.")
     ] = 30_000,
     no_cache: NoCache = False,
     as_json: Json = False,
@@ -134,14 +134,14 @@ def review_command(
     rows = [
         [
             story.numbered_line(found, move.ply, [move.san])[0] + story.mark(move),
+            story.cost(move),
             " ".join(story.numbered_line(found, move.ply, move.line)),
-            f"{move.loss:.0f}",
         ]
         for move in found.moves
         if move.judgement
     ]
     title = "".join(filter(str.isprintable, f"{found.white} – {found.black}, {found.result}"))
-    print_table(["Move", "Better", "Winning chance lost"], rows, title=title, left=2)
+    print_table(["Move", "Winning chance", "Better"], rows, title=title, left=3)
     known = {colour: value for colour, value in found.accuracy.items() if value is not None}
     print("\nAccuracy:", ", ".join(f"{c.title()} {value:.0f}%" for c, value in known.items()))
     for _, sentence in story.turning_points(found) + story.piece_changes(found):

@@ -56,4 +56,4 @@ def coach_scores(positions: pl.DataFrame, efforts: Efforts) -> Scores:
 
 
 def review_scores(positions: pl.DataFrame, efforts: Efforts) -> Scores:
-    return analyse(positions, efforts.usual, [Look(efforts(4), low=5)])
+    return analyse(positions, efforts.usual, [Look(efforts(3), low=5)])

@@ -81,6 +81,7 @@ def review_page(found: Review) -> str:
             "move": move,
             "label": words.numbered(board, [move.san])[0] + story.mark(move),
             "fen": board.fen(),
+            "cost": story.cost(move),
             "mark": story.mark(move),
             "evaluation": _evaluation(move),
             "clock": move.clock is not None and words.clock_time(move.clock),

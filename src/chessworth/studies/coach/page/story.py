@@ -6,7 +6,7 @@ import chess
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from chessworth.studies.coach.method.judgement import MISTAKE
+from chessworth.studies.coach.method.judgement import INACCURACY, MISTAKE
 from chessworth.studies.coach.method.review import Review, ReviewedMove
 from chessworth.studies.coach.page.words import numbered
 
@@ -19,6 +19,13 @@ LEAST_CHANGE = 0.3
 
 def mark(move: ReviewedMove) -> str:
     return {"inaccuracy": "?!", "mistake": "?", "blunder": "??"}.get(move.judgement or "", "")
+
+
+def cost(move: ReviewedMove) -> str:
+    """Why a move was judged. In a decided game that can only be a mate."""
+    if move.loss >= INACCURACY:
+        return f"loses {move.loss:.0f} points"
+    return "misses a mate" if move.mate is None else "allows a mate"
 
 
 def numbered_line(found: Review, ply: int, line: list[str]) -> list[str]:
