@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from chessworth.lab.registered import register_models as register_models
     from chessworth.lab.sweeps.api import sweep as sweep
     from chessworth.lab.template import init as init
+    from chessworth.studies.arena.api import export as export
+    from chessworth.studies.arena.api import load_table as load_table
+    from chessworth.studies.arena.api import match as match
+    from chessworth.studies.arena.api import uci as uci
     from chessworth.studies.coach.api import coach as coach
     from chessworth.studies.coach.api import review as review
     from chessworth.studies.endgames.method.batch import Batch as Batch
@@ -30,9 +34,11 @@ if TYPE_CHECKING:
     from chessworth.studies.influence.api import piece_influence as piece_influence
     from chessworth.studies.influence.api import position_influence as position_influence
     from chessworth.studies.multiway.api import multiway as multiway
+    from chessworth.studies.placement.api import place as place
     from chessworth.studies.shapley.api import compare_explanations as compare_explanations
     from chessworth.studies.shapley.api import explain as explain
     from chessworth.studies.shapley.api import explain_move as explain_move
+    from chessworth.studies.shapley.api import move_reasons as move_reasons
     from chessworth.studies.squares.api import square_values as square_values
     from chessworth.studies.squares.method.module import SquareData as SquareData
     from chessworth.studies.squares.method.module import SquareModule as SquareModule

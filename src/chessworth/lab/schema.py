@@ -40,10 +40,17 @@ def check_paths(params: Settings) -> None:
     for key, path in _paths(params):
         if path.exists() or key == "engine.path":  # a program is also sought on PATH
             continue
+        if ".." in path.parts and (real := home() / path).exists():
+            raise ChessworthError(
+                f"{PARAMS}: {key} is {path}, which a queued or --temp experiment cannot reach from "
+                f"its copy of the project. Give the whole path, {real.resolve()}."
+            )
         if (home() / path).exists():
+            # Neither remedy works on a file whose folder is untracked too.
+            top = next(part for part in [*reversed(path.parents), path] if not part.exists())
             raise ChessworthError(
                 f"{PARAMS}: {key} is {path}, which this experiment cannot see: a queued or --temp "
-                f"experiment gets only tracked files. Run `dvc add {path} && git add {path}.dvc`, "
-                f"or give `dvc exp run` the option `--copy-paths {path}`."
+                f"experiment gets only tracked files. Run `dvc add {top} && git add {top}.dvc`, "
+                f"or give `dvc exp run` the option `--copy-paths {top}`."
             )
         raise ChessworthError(f"{PARAMS}: {key} is {path}, which does not exist. Correct the path.")

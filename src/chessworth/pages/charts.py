@@ -22,4 +22,5 @@ _STYLE = {
 
 def chart_json(figure: Any, height: int) -> dict[str, Any]:
     """A Plotly figure in that style, as plain values."""
-    return json.loads(figure.update_layout(template=_STYLE, height=height).to_json())
+    figure.layout.template = _STYLE  # update_layout would merge it into Plotly's own
+    return json.loads(figure.update_layout(height=height).to_json())
