@@ -146,7 +146,7 @@ def test_a_skewer_is_explained_by_its_pieces(stockfish):
 
 
 def test_a_blunder_is_explained_by_the_pin_behind_its_refutation(stockfish):
-    found = move_reasons(PIN, "Bxd5", nodes=200)
+    found = move_reasons(PIN, "Bxd5")
     assert (found.refutation, found.line[:2]) == ("Nxd5", ["Bxd5", "Nxd5"])
     assert {reason.square for reason in found.reasons[:3]} == {"f6", "c4", "b4"}
     assert words.verdict(found).startswith("7.Bxd5 is a blunder, answered by 7...Nxd5")

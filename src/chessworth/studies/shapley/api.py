@@ -137,7 +137,7 @@ def move_reasons(
 
     Give a PGN file, its `game` counted from 1, and a move number: 17 for White's move, "17..." or
     "17b" for Black's. Or give a FEN and a move in SAN or UCI. An engine given by name searches
-    each rival move with a quarter of `nodes`, and the move and its line with 20 to 150 times it.
+    each rival move with a tenth of `nodes`, and the move and its line with 10 to 150 times it.
     """
     (board, played), path = find_move(position, move, game, encoding), _output(out)
     result = find_reasons(board, played, _searcher(evaluator, nodes, cache, uci))

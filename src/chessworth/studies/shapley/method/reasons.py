@@ -28,7 +28,7 @@ from chessworth.studies.shapley.method.roles import Role, departures, roles
 Searcher = Callable[[float], Evaluator]
 """Gives the evaluator at a multiple of its node limit. One that does not search ignores that."""
 
-RIVAL_EFFORT, MOVE_EFFORT, LINE_EFFORT, VERDICT_EFFORT = 0.25, 20, 50, 150
+RIVAL_EFFORT, MOVE_EFFORT, LINE_EFFORT, VERDICT_EFFORT = 0.1, 10, 50, 150
 """A sacrifice looks bad to a short search, so the move gets more nodes than its many rivals."""
 LINE_PLIES = 7
 MISTAKE = 10.0
