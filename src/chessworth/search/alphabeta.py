@@ -88,8 +88,7 @@ def searcher(table: PieceSquareTable, depth: int | None, nodes: int | None) -> S
     return record
 
 
-@intrinsic
-def _call(typing_context: Any, address: Any, context: Any, row: Any) -> Any:
+def _typed_call(typing_context: Any, address: Any, context: Any, row: Any) -> Any:
     """Call the C function at `address`. So terms are compiled apart, and only when they play."""
 
     def emit(target: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -100,6 +99,9 @@ def _call(typing_context: Any, address: Any, context: Any, row: Any) -> Any:
         return builder.call(function, [builder.inttoptr(arguments[1], pointer), *words])
 
     return types.int64(address, context, row), emit
+
+
+_call: Any = intrinsic(_typed_call)
 
 
 @kernel
@@ -247,7 +249,7 @@ def negamax(
     colour = int(white)
     for left in range(_order(s, row, ply, count, everything), 0, -1):
         move = _take_next(s, ply, left)
-        start, end = move & 63, move >> 6 & 63
+        start, end = int(move & 63), int(move >> 6 & 63)
         after, kind = play(row, move), _kind(row, start)
         if not everything and checkers(after, white):
             continue

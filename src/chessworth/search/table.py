@@ -72,7 +72,10 @@ class PieceSquareTable:
     def rows(self) -> list[tuple[str, str, float, float]]:
         """Piece, square, and the two values to the search's precision, a thousandth of a pawn."""
         values = self.values.round(3) + 0.0  # no negative zeros
-        return [(*names, *values[:, p, s].tolist()) for names, (p, s) in _STATES.items()]
+        return [
+            (*names, float(values[0, p, s]), float(values[1, p, s]))
+            for names, (p, s) in _STATES.items()
+        ]
 
     def csv(self) -> str:
         return "".join(",".join(map(str, row)) + "\n" for row in [_HEADER, *self.rows()])

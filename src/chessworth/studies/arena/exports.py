@@ -41,7 +41,7 @@ def _source(
     """`declare` takes an array's name, whether it has squares, and its text."""
     name = re.sub(r"[^\w.+-]", "_", table.name.rpartition("/")[2], flags=re.ASCII)
     title = f'The table "{name}", from chessworth.{_CREDITS.get(table.name, "")}'
-    opening, closing = brackets
+    opening, closing = brackets[0], brackets[1]
     weights = opening + ", ".join(map(str, PHASE_WEIGHTS)) + closing
     parts = [
         "\n".join(f"{comment} {line}" for line in (title, *_RULES.splitlines())),

@@ -71,7 +71,7 @@ class SelfPlay(Settings):
     """Games between random variations of the table."""
     depth: int = Field(default=2, ge=1, le=MOST_PLIES)
     """Plies for each move."""
-    step: float = Field(default=0.012, gt=0)
+    step: float = Field(default=0.01, gt=0)
     """How far a won pair of games first moves the table, as a share of the variation."""
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba import carray  # type: ignore[attr-defined]
 from numpy.typing import NDArray
 
 from chessworth.board.attacks import occupancy, piece_attacks, side
@@ -36,7 +37,7 @@ _CONTEXT = np.dtype(
 
 
 def _mobility(pointer: Any, p: Any, n: Any, b: Any, r: Any, q: Any, k: Any, w: Any, s: Any) -> int:
-    row, weights = (p, n, b, r, q, k, w, s), numba.carray(pointer, 1, _CONTEXT)[0]["weights"]
+    row, weights = (p, n, b, r, q, k, w, s), carray(pointer, 1, _CONTEXT)[0]["weights"]
     total = 0
     for white in (True, False):
         own = side(row, white)
@@ -50,7 +51,7 @@ def _mobility(pointer: Any, p: Any, n: Any, b: Any, r: Any, q: Any, k: Any, w: A
 
 
 def _influence(pointer: Any, p: Any, n: Any, b: Any, r: Any, q: Any, k: Any, w: Any, s: Any) -> int:
-    row, context = (p, n, b, r, q, k, w, s), numba.carray(pointer, 1, _CONTEXT)[0]
+    row, context = (p, n, b, r, q, k, w, s), carray(pointer, 1, _CONTEXT)[0]
     for word in range(8):
         context["position"][0, word] = row[word]
     pieces = context["pieces"][:]
