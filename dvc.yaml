@@ -62,6 +62,33 @@ stages:
       - reports/scores/squares-paper.json: {cache: false}
       - reports/scores/squares-adjusted.json: {cache: false}
 
+  label_arena:
+    cmd: python -m chessworth.stage label_arena
+    deps: [data/checked/code/label_arena, data/checked/engine, data/splits/squares.parquet]
+    params: [label_arena]
+    outs: [data/arena/labels.parquet]
+
+  fit_arena:
+    cmd: python -m chessworth.stage fit_arena
+    deps: [data/checked/code/fit_arena, data/checked/plugins/arena, data/arena/labels.parquet]
+    params: [fit_arena, hardware]
+    outs: [models/arena/tuned, reports/arena/tuned.csv: {cache: false}]
+
+  arena:
+    cmd: python -m chessworth.stage arena
+    deps:
+      - data/checked/code/arena
+      - data/arena/labels.parquet
+      - data/splits/squares.parquet
+      - data/tables/squares.parquet
+      - reports/arena/tuned.csv
+    params: [arena, fit_arena.tuned]
+    outs:
+      - data/results/arena.npz
+      - reports/arena/ranking.csv: {cache: false}
+      - reports/metrics/arena.json: {cache: false}
+    metrics: [reports/scores/arena.json: {cache: false}]
+
   classify:
     cmd: python -m chessworth.stage classify
     deps: [data/checked/code/classify, data/splits/endgames.parquet]
@@ -167,6 +194,12 @@ stages:
     outs: [reports/index.html, data/multiway/graph.html, data/sections]
 
 plots:
+  - Play against fit:
+      template: scatter
+      x: disturbed_mse
+      y: {reports/arena/ranking.csv: elo}
+      x_label: test MSE
+      y_label: Elo against PeSTO
   - Endgame arms:
       template: bar_horizontal
       x: mse
