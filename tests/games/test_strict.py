@@ -30,7 +30,7 @@ def outcomes(text):
         "1. e4 (1. d4 -- 2. c4 1-0) e5 2. Nf3 {a { b} Nc6 *",
         "1. e4 e5 ; 2. d4 {\n% 2. c4\n2. Nf3 Nc6 1-0 1-0 {White won} on time",
         "1. e4 e5 7. Nf3 2... Nc6 *",
-        "1.e4 N e5 D 2.Nf3 ~ Nc6 ~= N D *",
+        "1.e4 N e5 D 2.Nf3 ~ --+ Nc6 ~= N D <=> *",
         "0. e4 e5 1. Nf3 Nc6 *",
         "1. e4 {Next is 1... e5 {as ever} 1... e5 2. Nf3 Nc6 *",
         "1. e4 {a {b} c} e5 2. Nf3 Nc6 {aims at e5 {sic} *",
