@@ -206,7 +206,7 @@ def test_a_full_disk_is_a_clear_error_and_leaves_nothing(tmp_path):
             streaming.ingest(files, tmp_path / "out")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert list((tmp_path / "out").iterdir()) == []
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_file_name_stays_text_in_a_spreadsheet(read):

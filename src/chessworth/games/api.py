@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from chessworth.games import ingest as streaming
-from chessworth.games.ingest import IngestCounts
+from chessworth.games.reading import IngestCounts
 from chessworth.games.settings import GameFilter
 from chessworth.games.sources import find_files
 

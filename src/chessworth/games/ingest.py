@@ -16,8 +16,6 @@ from chessworth.games.dataset import GAMES, POSITIONS, REJECTED, dataset_marks
 from chessworth.games.reading import IngestCounts, Reading
 from chessworth.games.settings import GameFilter
 
-__all__ = ["GAMES", "POSITIONS", "REJECTED", "IngestCounts", "ingest"]
-
 
 class _Table:
     """A Parquet file that grows by a row group at a time."""
