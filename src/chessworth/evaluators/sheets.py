@@ -89,7 +89,8 @@ def read_fens(path: Path) -> tuple[list[str], Positions]:
             [cells[0] for _, cells in batch], lambda at: f"{path}, line {batch[at][0]}: "
         )
 
-    fens, positions = [], []
+    fens: list[str] = []
+    positions: list[Positions] = []
     with progress("Reading FENs", None) as advance:
         # A small batch first, as a wrong file may have very long lines.
         while batch := list(itertools.islice(rows, 20_000 if fens else 10)):
