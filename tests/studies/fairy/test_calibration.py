@@ -7,7 +7,7 @@ from chessworth.board.notation import from_boards
 from chessworth.board.position import COLUMNS, to_frame
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.fairy.method import stored
-from chessworth.studies.fairy.method.calibration import CANDIDATES, calibrate, estimates
+from chessworth.studies.fairy.method.calibration import calibrate, estimates
 from chessworth.studies.fairy.method.measures import MEASURES, measure
 from chessworth.studies.fairy.method.pieces import ORTHODOX, piece
 from chessworth.studies.fairy.method.survey import middlegames
@@ -21,12 +21,15 @@ def as_frame(boards):
     )
 
 
-def made_up(seed=0):
-    """Two games' measures, in which value is exactly total / 100 + moves / 2."""
-    rng, rows = np.random.default_rng(seed), []
-    for name, value in {**ORTHODOX, "fairy": 7}.items():
-        row = dict(zip(MEASURES, rng.uniform(1, 90, 4), strict=True))
-        row["moves"] = 2 * (value - row["total"] / 100)
+TARGETS = {f"piece {value}": float(value) for value in range(1, 13)}
+
+
+def made_up(noise=0.0):
+    """Two games' measures, in which value is total / 100 + moves / 2, but for the noise."""
+    rng, rows = np.random.default_rng(0), []
+    for name, value in {**TARGETS, "small": 1.5, "fairy": 7}.items():
+        row = dict(zip(MEASURES, rng.uniform(1, 90, len(MEASURES)), strict=True))
+        row["moves"] = 2 * (value - row["total"] / 100) + noise * rng.normal()
         rows += [{"piece": name, "group": group, **row} for group in (0, 1)]
     return pl.DataFrame(rows)
 
@@ -41,7 +44,7 @@ def destinations(board, start, placed):
 @pytest.mark.parametrize("name", ["knight", "queen"])
 def test_mobility_agrees_with_python_chess(random_boards, name, white):
     board, placed = random_boards[40], chess.Piece(chess.PIECE_NAMES.index(name), white)
-    moves, control, two_moves = [], [], []
+    moves, control, forward, two_moves = [], [], [], []
     for start in ~chess.SquareSet(board.occupied):
         first = destinations(board, start, placed)
         second = {to for via in first for to in destinations(board, via, placed)}
@@ -49,35 +52,44 @@ def test_mobility_agrees_with_python_chess(random_boards, name, white):
         trial.set_piece_at(start, placed)
         moves.append(len(first))
         control.append(len(trial.attacks(start)))
+        ahead = [(to // 8 - start // 8) * (1 if white else -1) > 0 for to in trial.attacks(start)]
+        forward.append(sum(ahead))
         two_moves.append(len((second | set(first)) - {start}))
     found = measure([piece(name)], as_frame([board])).filter(white=white)
-    expected = np.mean([moves, control, two_moves], axis=1)
-    assert found.select("moves", "control", "two_moves").row(0) == pytest.approx(expected)
+    expected = np.mean([moves, control, forward, two_moves], axis=1)
+    assert found.select(MEASURES[1:]).row(0) == pytest.approx(expected)
 
 
-def test_the_true_model_wins_and_values_a_new_piece():
-    fits = calibrate(made_up())
-    assert len(fits) == len(CANDIDATES)
-    assert fits[0].weights == pytest.approx({"total": 0.01, "moves": 0.5})
-    assert fits[0].error == pytest.approx(0, abs=1e-9)
-    assert estimates(fits[0], made_up())["fairy"].value == pytest.approx(7)
-    assert stored.from_frame(stored.to_frame(fits[0])) == fits[0]
-
-
-def test_fairy_pieces_play_no_part_in_the_fit():
-    assert calibrate(made_up()) == calibrate(made_up().filter(pl.col("piece") != "fairy"))
+def test_the_true_weights_are_found_and_value_a_new_piece():
+    fit = calibrate(made_up(), TARGETS)
+    expected = dict.fromkeys(fit.weights, 0) | {"total": 0.01, "moves": 0.5}
+    assert fit.weights == pytest.approx(expected, abs=1e-9)
+    assert fit.error == pytest.approx(0, abs=1e-9)
+    assert estimates(fit, made_up())["fairy"].value == pytest.approx(7)
+    assert stored.from_frame(stored.to_frame(fit)) == fit
 
 
 def test_a_piece_is_left_out_of_its_own_error():
-    totals = dict(made_up().select("piece", "total").iter_rows())
-    others = [name for name in ORTHODOX if name != "rook"]
-    slope = sum(totals[n] * ORTHODOX[n] for n in others) / sum(totals[n] ** 2 for n in others)
-    alone = next(fit for fit in calibrate(made_up()) if fit.name == "total")
-    assert alone.errors["rook"] == pytest.approx(slope * totals["rook"] - 5)
+    measured = made_up(noise=1)
+    others = {name: value for name, value in TARGETS.items() if name != "piece 5"}
+    unseen = estimates(calibrate(measured, others), measured)["piece 5"].value
+    assert calibrate(measured, TARGETS).left_out["piece 5"] == pytest.approx(unseen)
+
+
+def test_a_stronger_piece_has_a_wider_interval():
+    found = estimates(calibrate(made_up(noise=1), TARGETS), made_up())
+    small, large = (found[name].high - found[name].value for name in ("small", "fairy"))
+    assert 0 < 1.5 * small < large
+
+
+def test_a_stored_calibration_without_targets_still_gives_values():
+    frame = pl.DataFrame([{"weights": {"moves": 0.5}, "errors": dict.fromkeys(ORTHODOX, 0.3)}])
+    found = estimates(stored.from_frame(frame), made_up())["fairy"]
+    assert found.low < found.value == made_up().filter(piece="fairy")["moves"][0] / 2 < found.high
 
 
 def test_games_that_disagree_widen_the_interval():
-    fit = calibrate(made_up())[0]
+    fit = calibrate(made_up(), TARGETS)
     noisy = made_up().with_columns(pl.col("moves") + 2 * pl.col("group") - 1)
     steady, unsteady = (estimates(fit, frame)["fairy"] for frame in (made_up(), noisy))
     assert steady.high - steady.low == pytest.approx(0, abs=1e-6)

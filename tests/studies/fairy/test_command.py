@@ -2,6 +2,7 @@ import json
 from xml.etree import ElementTree
 
 import chess
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
@@ -9,6 +10,7 @@ from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.fairy.api import fairy_values
 from chessworth.studies.fairy.method.article import ENGINE_VALUES, FEN
+from chessworth.studies.fairy.shipped import PLAYED, played_table
 
 
 def fairy(*arguments):
@@ -35,15 +37,40 @@ def test_white_on_the_mirrored_position_scores_the_same():
     assert white["squares"]["pawn"]["h8"] == 11
 
 
-def test_calibrated_values_from_the_bundled_tables(tmp_path, capsys):
+def test_a_white_piece_keeps_its_left():
+    def score(colour, fen):
+        return fairy_values("x=lR", fen=fen, colour=colour).squares["x"]["d4"]
+
+    assert score("white", "1k6/8/8/8/R7/8/8/7K w - - 0 1") == 5
+    assert score("black", "1k6/8/8/8/r7/8/8/7K w - - 0 1") == 0
+
+
+def test_calibrated_values_from_the_bundled_tables(tmp_path):
     out = tmp_path / "values.html"
-    result = fairy_values(["short=R2", "ghost=mQ"], method="calibrated", out=out)
-    values, warnings = result.values, capsys.readouterr().err.splitlines()
-    assert [line.split()[1] for line in warnings if line.startswith("warning")] == ["ghost"]
+    result = fairy_values(["short=R2", "commoner"], method="calibrated", out=out)
+    values = result.values
     assert sum(abs(values[name] - value) for name, value in ENGINE_VALUES.items()) / 5 < 0.6
-    assert values["short"] < values["rook"] < values["archbishop"] < values["marshall"]
+    assert values["commoner"] < values["rook"] < values["archbishop"] < values["queen"]
+    assert values["short"] < values["rook"]
+    assert result.intervals["commoner"][0] < 3.05 < result.intervals["commoner"][1]
     assert all(low <= values[name] < high for name, (low, high) in result.intervals.items())
     assert "95% interval" in out.read_text()
+
+
+def test_only_the_named_pieces_are_played(tmp_path):
+    out = tmp_path / "played.csv"
+    play = ["--method", "played", "--games", "80", "--depth", "1", "--json", "--out", str(out)]
+    found = fairy(*play, "--piece", "phoenix=WA", "--piece", "mao")
+    assert list(found["values"]) == list(found["intervals"]) == ["phoenix", "mao"]
+    assert found["games"]["mao"] >= 80
+    calibrated = fairy_values("mao", method="calibrated").values["mao"]
+    assert found["starts"]["mao"] == round(calibrated, 2)
+    assert pl.read_csv(out).schema == played_table().schema
+
+
+def test_with_no_piece_the_shipped_values_are_given(tmp_path):
+    fairy("--method", "played", "--out", str(tmp_path / "played.csv"))
+    assert (tmp_path / "played.csv").read_text() == PLAYED.read_text()
 
 
 def test_names_stay_text(tmp_path):
@@ -64,6 +91,11 @@ def test_names_stay_text(tmp_path):
         (["--fen", ""], "not a FEN"),
         (["--method", "calibrated", "--fen", FEN], "Leave out"),
         (["--out", "boards.png"], ".html or .svg"),
+        (["--piece", "camel", "--games", "100"], "Add --method played"),
+        (["--method", "played", "--depth", "2"], "a --piece to play"),
+        (["--method", "played", "--piece", "camel", "--games", "0"], "games: .* 16"),
+        (["--method", "played", "--piece", "camel", "--start", "nan"], "start: "),
+        (["--method", "played", "--piece", "camel", "--out", "camel.png"], ".html or .svg"),
     ],
 )
 def test_bad_input(arguments, message):

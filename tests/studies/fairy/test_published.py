@@ -60,7 +60,7 @@ def test_other_positions_agree_with_python_chess(random_boards, white):
     for name in ORTHODOX:
         placed = chess.Piece(chess.PIECE_NAMES.index(name), white)
         expected = [
-            [plain_score(board, square ^ 56 * white, placed) for board in sample]
+            [plain_score(board, square ^ 63 * white, placed) for board in sample]
             for square in chess.SQUARES
         ]
         assert boards.scores(piece(name)).tolist() == expected

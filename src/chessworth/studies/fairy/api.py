@@ -1,25 +1,37 @@
 """Values of fairy pieces."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
+
+import polars as pl
 
 from chessworth.board.notation import from_boards, parse_fen
 from chessworth.board.position import SQUARE_NAMES
 from chessworth.compute.bundled import reference_table
 from chessworth.compute.errors import ChessworthError
-from chessworth.compute.frames import read_parquet
-from chessworth.compute.progress import warn
-from chessworth.pages.html.pictures import save_picture
-from chessworth.pages.html.strings import chart, paragraph, side_by_side, table
-from chessworth.studies.fairy.figures import score_board, value_chart
+from chessworth.compute.frames import read_parquet, write_csv
+from chessworth.compute.progress import note, warn
+from chessworth.learning.intervals import Interval
 from chessworth.studies.fairy.method import article, stored
+from chessworth.studies.fairy.method.betza import caveats
 from chessworth.studies.fairy.method.calibration import estimates
-from chessworth.studies.fairy.method.measures import measure
-from chessworth.studies.fairy.method.pieces import ARTICLE_PIECES, BUILT_IN, Piece, piece
+from chessworth.studies.fairy.method.measures import measure, thinned
+from chessworth.studies.fairy.method.pieces import ARTICLE_PIECES, BUILT_IN, DISTINCT, Piece, piece
+from chessworth.studies.fairy.method.played import check_playable, played_value
 from chessworth.studies.fairy.method.published import Boards, rounded
 from chessworth.studies.fairy.method.reach import for_colour
+from chessworth.studies.fairy.page import pictures
+from chessworth.studies.fairy.settings import PlayOptions
+from chessworth.studies.fairy.shipped import intervals_of, played_table
+
+CSV_FORMAT = 1
+_SUFFIXES = {
+    "published": (".html", ".svg", ".csv"),
+    "calibrated": (".html", ".csv"),
+    "played": (".html", ".svg", ".csv"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,13 +41,19 @@ class FairyValues:
     method: str
     betza: dict[str, str]
     values: dict[str, float]
-    """Pawns. The published method rounds them to whole numbers, 1 at least."""
+    """Pawns. The published method rounds them to whole numbers, 1 at least. The others count a
+    knight and a bishop as 3.25, a rook as 5 and a queen as 9.5."""
     intervals: dict[str, tuple[float, float]] | None = None
-    """The calibrated method's 95% intervals."""
+    """The calibrated and played methods' 95% intervals."""
     totals: dict[str, float] | None = None
     unrounded: dict[str, float] | None = None
     squares: dict[str, dict[str, float]] | None = None
     """The published method's score on each empty square."""
+    games: dict[str, int] | None = None
+    """The games that a played value rests on."""
+    depths: dict[str, int] | None = None
+    starts: dict[str, float] | None = None
+    """The value that play started from."""
 
     def as_table(self) -> tuple[list[str], list[list[str]]]:
         """A header and rows of text."""
@@ -47,14 +65,39 @@ class FairyValues:
         columns["Pawns"] = [f"{value:.{digits}f}" for value in self.values.values()]
         if self.intervals:
             columns["95% interval"] = [f"{a:.2f} to {b:.2f}" for a, b in self.intervals.values()]
+        if self.games:
+            columns["Games"] = [f"{count:,}" for count in self.games.values()]
         return list(columns), [list(row) for row in zip(*columns.values(), strict=True)]
+
+
+def _save_csv(path: Path, result: FairyValues) -> None:
+    columns: dict[str, Mapping[str, object] | None] = {
+        "betza": result.betza,
+        "value": result.values,
+        "low": {name: low for name, (low, _) in (result.intervals or {}).items()},
+        "high": {name: high for name, (_, high) in (result.intervals or {}).items()},
+        "total": result.totals,
+        "games": result.games,
+        "depth": result.depths,
+        "start": result.starts,
+    }
+    known = {title: list(column.values()) for title, column in columns.items() if column}
+    write_csv(path, pl.DataFrame({"piece": list(result.betza), **known, "format": CSV_FORMAT}), 2)
+
+
+def _with_intervals(method: str, pieces: list[Piece], found: Mapping[str, Interval]) -> FairyValues:
+    return FairyValues(
+        method,
+        {placed.name: placed.betza for placed in pieces},
+        {name: each.value for name, each in found.items()},
+        intervals={name: (each.low, each.high) for name, each in found.items()},
+    )
 
 
 def _published(pieces: list[Piece], fen: str, colour: str, out: Path | None) -> FairyValues:
     board, white = parse_fen(fen), colour == "white"
     boards = Boards(for_colour(from_boards([board]), white))
-    upright = [square ^ 56 if white else square for square in range(64)]
-    scores = {placed.name: boards.scores(placed)[upright, 0] for placed in pieces}
+    scores = {placed.name: boards.scores(placed)[:: -1 if white else 1, 0] for placed in pieces}
     totals = {name: float(each.sum()) for name, each in scores.items()}
     empty = [square for square in range(64) if board.piece_at(square) is None]
     result = FairyValues(
@@ -69,65 +112,148 @@ def _published(pieces: list[Piece], fen: str, colour: str, out: Path | None) -> 
         },
     )
     if out:
-        drawn = [score_board(board, f"{colour.title()} {name}", s) for name, s in scores.items()]
-        body = paragraph(board.fen()) + table(*result.as_table(), left=2) + side_by_side(drawn)
-        save_picture(out, "Fairy pieces by Neoliminal's method", body, drawn)
+        pictures.save_published(out, result.as_table(), board, colour, scores)
     return result
+
+
+def _estimates(pieces: list[Piece]) -> dict[str, Interval]:
+    calibration = stored.from_frame(read_parquet(reference_table(stored.CALIBRATION_TABLE)))
+    for placed in pieces:
+        is_new = placed.betza not in (BUILT_IN[name] for name in calibration.targets)
+        divergent = any(ray.moves != ray.captures for ray in placed.rays)
+        if is_new and divergent and not calibration.counts_quiet_moves:
+            warn(f"{placed.name} moves and captures differently; calibration counts its captures")
+    sample = thinned(read_parquet(reference_table(stored.SAMPLE_TABLE)))
+    return estimates(calibration, measure(pieces, sample))
 
 
 def _calibrated(pieces: list[Piece], out: Path | None) -> FairyValues:
-    calibration = stored.from_frame(read_parquet(reference_table(stored.CALIBRATION_TABLE)))
-    sample = read_parquet(reference_table(stored.SAMPLE_TABLE))
-    for placed in pieces:
-        is_new = placed.betza not in (BUILT_IN[name] for name in ARTICLE_PIECES)
-        divergent = any(ray.moves != ray.captures for ray in placed.rays)
-        if is_new and divergent and not calibration.counts_quiet_moves:
-            warn(f"{placed.name} moves and captures differently; only its captures are valued")
-    found = estimates(calibration, measure(pieces, sample))
-    result = FairyValues(
-        "calibrated",
-        {placed.name: placed.betza for placed in pieces},
-        {name: each.value for name, each in found.items()},
-        intervals={name: (each.low, each.high) for name, each in found.items()},
+    found = _estimates(pieces)
+    result = _with_intervals("calibrated", pieces, found)
+    if out:
+        pictures.save_values(out, "calibrated", result.as_table(), found, [])
+    return result
+
+
+def _shipped(out: Path | None) -> FairyValues:
+    table = played_table()
+    pieces, found = [piece(name) for name in table["piece"]], intervals_of(table)
+    note("These values ship with chessworth. Name a piece with --piece to play it.")
+    result = replace(
+        _with_intervals("played", pieces, found),
+        games=dict(table.select("piece", "games").iter_rows()),
+        depths=dict(table.select("piece", "depth").iter_rows()),
+        starts=dict(table.select("piece", "start").iter_rows()),
     )
     if out:
-        caption = f"Values with 95% intervals, from {sample.height:,} master middlegames."
-        dots = chart(value_chart(found), caption, 120 + 30 * len(found))
-        save_picture(out, "Calibrated fairy pieces", dots + table(*result.as_table(), left=2), [])
+        pictures.save_values(out, "played", result.as_table(), found, pieces)
     return result
+
+
+def _played(pieces: list[Piece], options: PlayOptions, out: Path | None) -> FairyValues:
+    calibrated = _estimates(pieces)
+    starts = {
+        name: round(found.value, 2) if options.start is None else options.start
+        for name, found in calibrated.items()
+    }
+    for placed in pieces:
+        check_playable(placed, starts[placed.name])
+        if placed.promotes:
+            warn(f"{placed.name} is played as a piece: from the back rank, and never promoted")
+    played = {}
+    for placed in pieces:
+        played[placed.name] = played_value(placed, starts[placed.name], options)
+        if len(pieces) > 1:
+            note(f"{placed.name}: {played[placed.name].fit.value.shown('.2f')}")
+    result = replace(
+        _with_intervals("played", pieces, {name: each.fit.value for name, each in played.items()}),
+        games={name: each.games.height for name, each in played.items()},
+        depths=dict.fromkeys(played, options.depth),
+        starts=starts,
+    )
+    if out:
+        published = _published(pieces, article.FEN, "black", None).unrounded or {}
+        pictures.save_played(out, list(played.values()), calibrated, published)
+    return result
+
+
+def _named(texts: Iterable[str], method: str) -> dict[str, Piece]:
+    given: dict[str, Piece] = {}
+    # A pawn is the unit of played values, so no game can value it.
+    every = [name for name in DISTINCT if (name, method) != ("pawn", "played")]
+    for text in texts:
+        for each in every if text.strip().lower() == "all" else [text]:
+            new = piece(*each.split("=", 1))
+            if given.setdefault(new.name, new) != new:
+                raise ChessworthError(f"Two pieces are called {new.name!r}. Rename one.")
+            for caveat in caveats(new.betza):
+                warn(f"{new.name}: {caveat}")
+    return given
+
+
+def _destination(out: str | Path, method: str) -> Path:
+    """Checked before any game is played."""
+    path, suffixes = Path(out), _SUFFIXES[method]
+    if path.suffix.lower() not in (*suffixes, ".htm"):
+        endings = " or ".join(suffixes)
+        raise ChessworthError(f"Cannot write this into {path}. End the name in {endings}.")
+    if path.is_dir():
+        raise ChessworthError(f"{path} is a folder. Name a file.")
+    return path
 
 
 def fairy_values(
     pieces: str | Iterable[str] = (),
     *,
-    method: Literal["published", "calibrated"] = "published",
+    method: Literal["published", "calibrated", "played"] = "published",
     fen: str | None = None,
     colour: Literal["white", "black"] | None = None,
     out: str | Path | None = None,
+    games: int | None = None,
+    depth: int | None = None,
+    seed: int | None = None,
+    start: float | None = None,
 ) -> FairyValues:
-    """Value the article's ten pieces and `pieces`, each "NAME=BETZA" or a built-in name.
+    """Value `pieces`, each "NAME=BETZA", a built-in name or "all".
 
     The published method puts a piece of `colour` (black by default) on each empty square of `fen`
-    (the article's by default). The calibrated one averages over bundled master middlegames.
-    `out` is a picture to write, ending in .html or, for the published method, .svg.
-    Raises ChessworthError for a bad FEN, or for notation that is not supported.
+    (the article's by default). The calibrated one averages over bundled master middlegames. Both
+    add the article's ten pieces.
+
+    The played method plays `games` games for each of `pieces` at `depth`, with a search that first
+    assumes `start` pawns, or else the calibrated value. With no pieces it gives the shipped values.
+
+    `out` is a file to write: .html, .csv or, but for the calibrated method, .svg.
+    Raises ChessworthError for a bad FEN or option, for notation that is not supported, and for a
+    piece that cannot be played.
     """
-    given: dict[str, Piece] = {}
-    for text in [pieces] if isinstance(pieces, str) else pieces:
-        new = piece(*text.split("=", 1))
-        if given.setdefault(new.name, new) != new:
-            raise ChessworthError(f"Two pieces are called {new.name!r}. Rename one.")
-    listed = list(({name: piece(name) for name in ARTICLE_PIECES} | given).values())
-    path = None if out is None else Path(out)
-    if method not in ("published", "calibrated"):
-        raise ChessworthError(f"There is no method {method!r}. Use published or calibrated.")
+    if method not in _SUFFIXES:
+        raise ChessworthError(f"There is no method {method!r}. Use {', '.join(_SUFFIXES)}.")
     if colour not in (None, "white", "black"):
         raise ChessworthError(f"There is no colour {colour!r}. Use white or black.")
-    if method == "published":
-        return _published(listed, article.FEN if fen is None else fen, colour or "black", path)
-    if fen is not None or colour is not None:
+    if method != "published" and (fen is not None or colour is not None):
         raise ChessworthError(
-            "Calibrated values are means over many positions in both colours. Leave out the "
+            f"{method.title()} values come from many positions in both colours. Leave out the "
             "position and the colour, or use the published method."
         )
-    return _calibrated(listed, path)
+    given = _named([pieces] if isinstance(pieces, str) else pieces, method)
+    options = {"games": games, "depth": depth, "seed": seed, "start": start}
+    options = {name: value for name, value in options.items() if value is not None}
+    if options and not (method == "played" and given):
+        raise ChessworthError(
+            f"--{next(iter(options))} is for playing. Add --method played and a --piece to play."
+        )
+    path = None if out is None else _destination(out, method)
+    picture = None if path and path.suffix.lower() == ".csv" else path
+    listed = list(({name: piece(name) for name in ARTICLE_PIECES} | given).values())
+    if method == "published":
+        result = _published(listed, article.FEN if fen is None else fen, colour or "black", picture)
+    elif method == "calibrated":
+        result = _calibrated(listed, picture)
+    elif given:
+        result = _played(list(given.values()), PlayOptions.checked(options), picture)
+    else:
+        result = _shipped(picture)
+    if path and not picture:
+        _save_csv(path, result)
+    return result

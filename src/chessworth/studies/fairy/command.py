@@ -9,14 +9,17 @@ from chessworth.lab.output import print_json, print_table
 
 def command(
     method: Annotated[
-        Literal["published", "calibrated"],
-        typer.Option(help="The article's method on one position, or ours with mobility."),
+        Literal["published", "calibrated", "played"],
+        typer.Option(
+            help="Neoliminal's count on one position; an estimate from mobility, in seconds; or "
+            "self-play, in under a minute a piece."
+        ),
     ] = "published",
     piece: Annotated[
         list[str] | None,
         typer.Option(
             metavar="NAME=BETZA",
-            help="Add a piece in Betza notation, or a built-in one by name, such as nightrider.",
+            help="A piece in Betza notation, a built-in one such as commoner, or all; repeatable.",
         ),
     ] = None,
     fen: Annotated[
@@ -27,8 +30,21 @@ def command(
         Literal["white", "black"] | None,
         typer.Option(help="The colour of the piece that is placed; black as in the article."),
     ] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Games for each piece: 2400, or 1200 if played in pairs."),
+    ] = None,
+    depth: Annotated[
+        int | None, typer.Option(metavar="PLIES", help="How deep those games are searched: 3.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Seeds the games: 0.")] = None,
+    start: Annotated[
+        float | None,
+        typer.Option(metavar="PAWNS", help="The value that play starts from: the calibrated one."),
+    ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the result, as .html or .svg.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Draw the result as .html or .svg, or save it as .csv."),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -38,10 +54,22 @@ def command(
     Examples:
       chessworth fairy --piece camel --out fairy.html
       chessworth fairy --method calibrated --piece "short-rook=R4"
+      chessworth fairy --method played --piece "phoenix=WA" --out phoenix.html
+      chessworth fairy --method played    # the built-in pieces' shipped values
     """
     from chessworth.studies.fairy.api import fairy_values
 
-    result = fairy_values(piece or (), method=method, fen=fen, colour=colour, out=out)
+    result = fairy_values(
+        piece or (),
+        method=method,
+        fen=fen,
+        colour=colour,
+        out=out,
+        games=games,
+        depth=depth,
+        seed=seed,
+        start=start,
+    )
     if as_json:
         print_json(result)
     else:

@@ -1,4 +1,4 @@
-"""Value fairy pieces on master middlegames, by the published method and the calibrated one."""
+"""Value fairy pieces on master middlegames, beside the shipped played values."""
 
 import polars as pl
 
@@ -9,27 +9,36 @@ from chessworth.lab.params import section
 from chessworth.lab.project import DATA, METRICS, REPORTS, TABLES
 from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
+from chessworth.studies.fairy.figures import article_boards
 from chessworth.studies.fairy.method import stored
-from chessworth.studies.fairy.method.article import ENGINE_VALUES
+from chessworth.studies.fairy.method.article import ENGINE_VALUES, MULLER_VALUES
 from chessworth.studies.fairy.method.survey import FairySurvey, middlegames, survey
-from chessworth.studies.fairy.page.section import article_boards
 from chessworth.studies.fairy.settings import Fairy
+from chessworth.studies.fairy.shipped import intervals_of, played_table
 
 SPLITS = DATA / "splits" / "squares.parquet"
 OUT = REPORTS / "fairy"
 
 
 def _values_table(found: FairySurvey) -> pl.DataFrame:
+    by_method = found.values
     return pl.DataFrame(
         {
             "piece": name,
-            **{method: values[name] for method, values in found.values.items()},
+            **{method: values.get(name) for method, values in by_method.items()},
             "low": estimate.low,
             "high": estimate.high,
+            "played_low": found.played[name].low if name in found.played else None,
+            "played_high": found.played[name].high if name in found.played else None,
             "engine": ENGINE_VALUES.get(name),
+            "muller": MULLER_VALUES.get(name),
         }
         for name, estimate in found.calibrated.items()
     )
+
+
+def _rounded(errors: dict[str, float]) -> dict[str, float]:
+    return {method: round(error, 4) for method, error in errors.items()}
 
 
 def run() -> None:
@@ -39,24 +48,25 @@ def run() -> None:
     ) as tracked:
         # No label is read, so the test games may serve too.
         sample = middlegames(read_parquet(SPLITS, ["group", "ply", *COLUMNS]), settings)
-        found = survey(sample)
-        chosen = found.fits[0]
+        played = played_table()
+        found = survey(sample, intervals_of(played))
         write_parquet(TABLES / stored.SAMPLE_TABLE, sample)
-        write_parquet(TABLES / stored.CALIBRATION_TABLE, stored.to_frame(chosen))
+        write_parquet(TABLES / stored.CALIBRATION_TABLE, stored.to_frame(found.fit))
         write_csv(OUT / "values.csv", _values_table(found))
         write_csv(OUT / "spread.csv", found.spread)
         for name, board in article_boards().items():
             write_text(OUT / f"{name}.svg", board)
-        save_results("fairy", found=found)
-        write_score("fairy", "mae", found.engine_errors["calibrated"])
+        save_results("fairy", found=found, played=played)
+        write_score("fairy", "mae", found.errors(ENGINE_VALUES)["calibrated"])
         metrics = {
             "positions": found.positions,
-            "leave_one_out_error": round(chosen.error, 4),
-            "engine_error": {key: round(error, 4) for key, error in found.engine_errors.items()},
+            "leave_one_out_error": round(found.fit.error, 4),
+            "engine_error": _rounded(found.errors(ENGINE_VALUES)),
+            "muller_error": _rounded(found.errors(MULLER_VALUES)),
         }
         write_json(METRICS / "fairy.json", metrics)
 
-        tracked.log_params({"model": chosen.name})
+        tracked.log_params({"model": found.fit.name})
         values = {name: estimate._asdict() for name, estimate in found.calibrated.items()}
         tracked.log_metrics({**metrics, "calibrated": values})
         for path in sorted(OUT.iterdir()):

@@ -21,3 +21,6 @@ TOTALS = {
 
 ENGINE_VALUES = {"archbishop": 8.2, "marshall": 8.6, "pao": 3.0, "ferz": 1.6, "lance": 1.5}
 """Fairy-Stockfish's middlegame values, scaled so that its queen is 9.5."""
+
+MULLER_VALUES = {"archbishop": 8.75, "marshall": 9.1, "commoner": 3.05, "ferz": 1.5, "wazir": 1.25}
+"""H. G. Muller's results from self-play, as posted on chessvariants.com and talkchess.com."""

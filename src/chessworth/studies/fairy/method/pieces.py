@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.fairy.method.betza import Ray, parse_betza
 
-BUILT_IN = {
+DISTINCT = {
     "queen": "Q",
     "rook": "R",
     "bishop": "B",
@@ -20,10 +20,9 @@ BUILT_IN = {
     "alfil": "A",
     "amazon": "QN",
     "camel": "C",
-    "cannon": "mRcpR",
     "centaur": "KN",
     "champion": "WAD",
-    "chancellor": "RN",
+    "commoner": "K",
     "dabbaba": "D",
     "dragon-horse": "BW",
     "dragon-king": "RF",
@@ -31,8 +30,6 @@ BUILT_IN = {
     "gold": "WfF",
     "grasshopper": "gQ",
     "horse": "nN",
-    "king": "K",
-    "mann": "K",
     "nightrider": "NN",
     "silver": "FfW",
     "vao": "mBcpB",
@@ -40,8 +37,30 @@ BUILT_IN = {
     "wizard": "FC",
     "zebra": "Z",
 }
+"""Each built-in piece once, under its main name."""
+OTHER_NAMES = {
+    "amazon": ("maharajah", "superqueen"),
+    "archbishop": ("cardinal", "princess", "janus", "paladin", "hawk"),
+    "commoner": ("king", "man", "mann", "guard"),
+    "dabbaba": ("dabbabah", "war-machine"),
+    "dragon-horse": ("crowned-bishop",),
+    "dragon-king": ("crowned-rook", "bers"),
+    "ferz": ("fers", "met"),
+    "gold": ("gold-general",),
+    "horse": ("mao",),
+    "marshall": ("chancellor", "marshal", "empress"),
+    "nightrider": ("knightrider", "night-rider"),
+    "pao": ("cannon",),
+    "silver": ("silver-general", "khon"),
+    "wazir": ("vizir", "vizier"),
+}
+BUILT_IN = DISTINCT | {
+    other: DISTINCT[name] for name, others in OTHER_NAMES.items() for other in others
+}
 ORTHODOX = {"queen": 9, "rook": 5, "bishop": 3, "knight": 3, "pawn": 1}
 """The customary values in pawns, which the article also takes as given."""
+SCALE = {"queen": 9.5, "rook": 5.0, "bishop": 3.25, "knight": 3.25, "pawn": 1.0}
+"""The values that played and calibrated ones are measured by, as in H. G. Muller's tests."""
 ARTICLE_PIECES = (*ORTHODOX, "archbishop", "pao", "marshall", "ferz", "lance")
 
 
@@ -69,7 +88,7 @@ def piece(name: str, betza: str | None = None) -> Piece:
         if key not in BUILT_IN:
             raise ChessworthError(
                 f"No built-in piece is called {name!r}. Write NAME=BETZA, as in amazon=QN, or "
-                f"use one of: {', '.join(sorted(BUILT_IN))}."
+                f"use one of: {', '.join(sorted(DISTINCT))}."
             )
         name, betza = key, BUILT_IN[key]
     return Piece(name, betza.strip(), parse_betza(betza))

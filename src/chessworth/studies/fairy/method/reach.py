@@ -1,7 +1,7 @@
 """Where a test piece could go from each square of many boards at once.
 
 The test piece is always Black's, so forward is towards rank 1. To place a white one, turn the
-board over with `for_colour`. Arrays of shape (64, n) hold a row for each square it stands on.
+board round with `for_colour`. Arrays of shape (64, n) hold a row for each square it stands on.
 """
 
 import math
@@ -26,7 +26,7 @@ class Reach:
     """Squares on which it could capture if they held an enemy."""
 
 
-class _Stop(NamedTuple):
+class Stop(NamedTuple):
     """A square that a ray lands on when exactly `screens` squares of `path` are occupied."""
 
     square: int
@@ -37,12 +37,16 @@ class _Stop(NamedTuple):
 
 
 def for_colour(positions: Positions, white: bool) -> Positions:
-    """Boards on which Black stands where the given colour stood. The state word is not kept up."""
+    """Boards on which Black stands where the given colour stood. The state word is not kept up.
+
+    White's are turned round and not mirrored, so that a piece keeps its left and right.
+    """
     if not white:
         return positions
     turned = positions.copy()
     turned[:, WHITE] ^= occupied(positions)
-    return turned.byteswap()
+    bits = np.unpackbits(turned.byteswap().view(np.uint8), bitorder="big")
+    return np.packbits(bits, bitorder="little").view(np.uint64).reshape(positions.shape)
 
 
 def vacant(positions: Positions) -> NDArray[np.bool_]:
@@ -59,7 +63,8 @@ def _passed(step: Step) -> list[Step]:
     return [(x * part // parts, y * part // parts) for part in range(1, parts)]
 
 
-def _stops(ray: Ray, start: int) -> Iterator[_Stop]:
+def stops(ray: Ray, start: int) -> Iterator[Stop]:
+    """Where one ray of a black piece on `start` may end, from the nearest square on."""
     file, rank, path, last = start % 8, start // 8, 0, 0
     hops = ray.manner in ("hopper", "grasshopper")
     passed = _passed(ray.step) if ray.manner == "lame" else []
@@ -71,7 +76,7 @@ def _stops(ray: Ray, start: int) -> Iterator[_Stop]:
         path |= sum(1 << 8 * (rank - y) + file - x for x, y in passed)
         file, rank = to_file, to_rank
         if path or not hops:
-            yield _Stop(8 * rank + file, path, hops, last if ray.manner == "grasshopper" else 0)
+            yield Stop(8 * rank + file, path, hops, last if ray.manner == "grasshopper" else 0)
         last = 1 << 8 * rank + file
         path |= last
 
@@ -81,7 +86,7 @@ def reach(rays: frozenset[Ray], positions: Positions) -> Reach:
     walks, attacks = np.zeros((2, 64, len(positions)), np.uint64)
     for start in range(64):
         for ray in rays:
-            for stop in _stops(ray, start):
+            for stop in stops(ray, start):
                 in_the_way = blockers & np.uint64(stop.path)
                 if stop.screens and not stop.hurdle:
                     is_open = np.bitwise_count(in_the_way) == 1

@@ -1,19 +1,21 @@
-"""The whole study: both methods on real middlegames, then their errors against engine values."""
+"""The whole study: the three methods side by side, and their errors against outside values."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from chessworth.board.notation import from_fens
 from chessworth.board.position import COLUMNS, from_frame
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
-from chessworth.learning.intervals import Interval
-from chessworth.studies.fairy.method.article import DIVISOR, ENGINE_VALUES, FEN, TOTALS
+from chessworth.learning.intervals import Interval, mean_interval
+from chessworth.studies.fairy.method.article import DIVISOR, FEN, TOTALS
 from chessworth.studies.fairy.method.calibration import Calibration, calibrate, estimates
-from chessworth.studies.fairy.method.measures import measure
-from chessworth.studies.fairy.method.pieces import ARTICLE_PIECES, ORTHODOX, piece
+from chessworth.studies.fairy.method.measures import measure, thinned
+from chessworth.studies.fairy.method.pieces import ARTICLE_PIECES, DISTINCT, ORTHODOX, SCALE, piece
 from chessworth.studies.fairy.method.published import Boards, rounded
 from chessworth.studies.fairy.settings import Fairy
 from chessworth.studies.squares.method.sample import is_endgame
@@ -26,14 +28,16 @@ class FairySurvey:
     positions: int
     games: int
     totals: dict[str, float]
-    """The published method's totals on the article's position."""
+    """The published method's totals on the article's position, for every built-in piece."""
     spread: pl.DataFrame
     """Its values over the middlegames: `piece`, `mean`, `white`, `black` and QUANTILES."""
     matches: pl.DataFrame
     """For each position and colour: `men`, and how many orthodox pieces round `right`."""
-    fits: list[Calibration]
-    """The chosen one comes first."""
+    fit: Calibration
+    total_alone: Calibration
+    """The same fit with the article's total as its only term."""
     calibrated: dict[str, Interval]
+    played: dict[str, Interval]
 
     @property
     def values(self) -> dict[str, dict[str, float]]:
@@ -43,15 +47,29 @@ class FairySurvey:
             "published": {name: total / DIVISOR for name, total in self.totals.items()},
             "middlegames": dict(self.spread.select("piece", "mean").iter_rows()),
             "calibrated": {name: found.value for name, found in self.calibrated.items()},
+            "left_out": self.fit.left_out,
+            "played": {name: found.value for name, found in self.played.items()},
         }
 
-    @property
-    def engine_errors(self) -> dict[str, float]:
-        """The mean distance of each set of `values` from the engine's, in pawns."""
+    def errors(self, reference: Mapping[str, float]) -> dict[str, float]:
+        """The mean distance from `reference` of each set of `values` that has all its pieces."""
         return {
-            method: float(np.mean([abs(values[name] - to) for name, to in ENGINE_VALUES.items()]))
+            method: float(distances(values, reference).mean())
             for method, values in self.values.items()
+            if reference.keys() <= values.keys()
         }
+
+
+def distances(values: Mapping[str, float], reference: Mapping[str, float]) -> NDArray[np.float64]:
+    return np.array([abs(values[name] - to) for name, to in reference.items()])
+
+
+def closer_by(
+    ours: Mapping[str, float], theirs: Mapping[str, float], reference: Mapping[str, float]
+) -> Interval:
+    """How many pawns nearer to `reference` `ours` is than `theirs`, as a mean over its pieces."""
+    gains = distances(theirs, reference) - distances(ours, reference)
+    return mean_interval(gains, np.arange(len(gains)))
 
 
 def middlegames(frame: pl.DataFrame, settings: Fairy) -> pl.DataFrame:
@@ -89,17 +107,22 @@ def _matches(measured: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({"men": parts[0]["men"], "right": np.sum(right, axis=0)})
 
 
-def survey(sample: pl.DataFrame) -> FairySurvey:
-    """Study the article's ten pieces on a sample from `middlegames`."""
-    pieces = [piece(name) for name in ARTICLE_PIECES]
-    measured, home = measure(pieces, sample), Boards(from_fens([FEN]))
-    fits = calibrate(measured)
+def survey(sample: pl.DataFrame, played: Mapping[str, Interval]) -> FairySurvey:
+    """Study the built-in pieces on a sample from `middlegames`, given their `played` values."""
+    pieces = {name: piece(name) for name in DISTINCT}
+    totals = measure([pieces[name] for name in ARTICLE_PIECES], sample, mobility=False)
+    measured, home = measure(pieces.values(), thinned(sample)), Boards(from_fens([FEN]))
+    # The orthodox pieces define the scale, and their games are only controls.
+    targets = {name: found.value for name, found in played.items()} | SCALE
+    fit = calibrate(measured, targets)
     return FairySurvey(
         sample.height,
         sample["group"].n_unique(),
-        {placed.name: float(home.scores(placed).sum()) for placed in pieces},
-        _spread(measured),
-        _matches(measured),
-        fits,
-        estimates(fits[0], measured),
+        {name: float(home.scores(placed).sum()) for name, placed in pieces.items()},
+        _spread(totals),
+        _matches(totals),
+        fit,
+        calibrate(measured, targets, ("total",)),
+        estimates(fit, measured),
+        dict(played),
     )

@@ -1,0 +1,85 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+
+from chessworth.compute.errors import ChessworthError
+from chessworth.studies.fairy.api import fairy_values
+from chessworth.studies.fairy.method.article import MULLER_VALUES
+from chessworth.studies.fairy.method.pieces import DISTINCT, SCALE, piece
+from chessworth.studies.fairy.method.played import played_value
+from chessworth.studies.fairy.method.regression import fit_odds
+from chessworth.studies.fairy.settings import PlayOptions
+from chessworth.studies.fairy.shipped import intervals_of, played_table
+
+
+def simulated(rng, value, pairs=400):
+    """Two copies against 6.5 pawns, with an effect of the array that both games of a pair share."""
+    odds = rng.integers(-2, 3, pairs).repeat(2)
+    lead = 2 * value - 6.5 + odds + rng.normal(0, 3, pairs).repeat(2)
+    score = rng.random(2 * pairs) < expit(0.5 * lead)
+    frame = pl.DataFrame({"odds": odds, "score": score * 1.0, "pair": np.arange(2 * pairs) // 2})
+    return frame.with_columns(copies=2, worth=6.5, assumed=3.25)
+
+
+def test_intervals_cover_a_known_value_95_times_in_100():
+    rng = np.random.default_rng(0)
+    found = np.array([fit_odds(simulated(rng, 3.0)).value for _ in range(300)])
+    assert found[:, 0].mean() == pytest.approx(3.0, abs=0.03)
+    assert 0.92 <= ((found[:, 1] < 3) & (found[:, 2] > 3)).mean() <= 0.98
+
+
+def test_a_clean_sweep_gives_a_finite_value():
+    found = fit_odds(simulated(np.random.default_rng(0), 100, pairs=10)).value
+    assert 3.25 < found.value < found.high < np.inf
+
+
+def test_the_result_forgets_a_wrong_start():
+    options = PlayOptions(games=400, depth=2)
+    for start in (1.0, 7.0):
+        found = played_value(piece("x", "N"), start, options)
+        assert found.fit.value.exceeds(3.25) is None
+        assert found.fit.value.high - found.fit.value.low < 1.5
+        assert (found.rounds[0].assumed, found.rounds[0].kept) == (start, False)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["knight", "bishop", "rook", "queen"])
+def test_controls_given_in_betza_notation(name):
+    found = fairy_values(f"x={DISTINCT[name]}", method="played", games=1200, depth=2)
+    low, high = found.intervals["x"]
+    assert low < SCALE[name] < high < low + 1.3
+
+
+def test_a_seed_repeats_on_any_number_of_workers(monkeypatch):
+    def value(workers, seed):
+        monkeypatch.setenv("CHESSWORTH_WORKERS", str(workers))
+        return played_value(piece("camel"), 2.5, PlayOptions(games=100, depth=1, seed=seed)).fit
+
+    assert value(1, 0) == value(3, 0) != value(1, 1)
+
+
+@pytest.mark.parametrize(
+    ("notation", "message"),
+    [("bR", "cannot move from the back rank"), ("QNCZGH", "mates at once"), ("NNCCZZ", "at once")],
+)
+def test_pieces_that_games_cannot_value(notation, message):
+    with pytest.raises(ChessworthError, match=message):
+        fairy_values(["knight", f"x={notation}"], method="played", games=16)
+
+
+def test_the_shipped_values():
+    table = played_table()
+    assert dict(table.select("piece", "betza").iter_rows()) | {"pawn": "fmWfcF"} == DISTINCT
+    played = intervals_of(table)
+    assert all(played[name].exceeds(SCALE[name]) is None for name in SCALE if name != "pawn")
+    assert np.mean([abs(played[name].value - to) for name, to in MULLER_VALUES.items()]) <= 0.4
+
+
+def test_mullers_figures_are_quoted_rightly(shared):
+    values = json.loads((shared / "reference/fairy-played.json").read_text())["values"]
+    assert {piece(name).rays: value for name, value in MULLER_VALUES.items()} == {
+        piece(name).rays: value for name, value in values.items()
+    }
