@@ -10,6 +10,7 @@ import chess
 import numpy as np
 import polars as pl
 import pytest
+from pytorch_lightning import Trainer
 from ruamel.yaml import YAML
 
 import chessworth
@@ -19,6 +20,7 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import write_parquet
 from chessworth.lab.checkpoints import checkpoint_folder
 from chessworth.lab.models import load_evaluator
+from chessworth.learning.inference import predict
 from chessworth.learning.settings import Hardware
 from chessworth.studies.endgames.check import check
 from chessworth.studies.endgames.method.arms import ArmRows, predict_test, train_once
@@ -306,3 +308,27 @@ def test_the_pages_work_in_a_project(lab):
     arms = json.loads(lab.metrics()["endgames.json"])["arms"]
     assert [mse, registered] == pytest.approx([arms["single"]["mse"], arms["cnn"]["mse"]], abs=1e-4)
     assert all(f"`{name}`" in (ROOT / "docs/notebook.md").read_text() for name in columns)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("net", "router"), [({"net": "plugins/cnn.py:Cnn"}, None), ({"members": 3}, "degree")]
+)
+def test_the_module_and_its_data_work_in_a_users_own_trainer(project, classified, net, router):
+    write_parquet(project / "data/classified/endgames.parquet", classified)
+    module = chessworth.EndgameModule(**net, schedule="cosine")
+    data = chessworth.EndgameData(router=router)
+    trainer = Trainer(max_epochs=2, accelerator="cpu", enable_progress_bar=False, logger=False)
+    trainer.fit(module, data)
+    assert trainer.global_step == 2 * len(data.train_dataloader())
+    assert {"train_mse", "val_mse"} <= set(trainer.callback_metrics)
+
+    copy = chessworth.EndgameModule.load_from_checkpoint(
+        trainer.checkpoint_callback.best_model_path
+    )
+    errors = [
+        predict(member, rows.inputs) - rows.targets
+        for member, rows in zip(copy.members, data.rows("test"), strict=True)
+    ]
+    (scores,) = trainer.test(module, data, verbose=False)
+    assert scores["test_mse"] == pytest.approx(np.mean(np.concatenate(errors) ** 2), 1e-4)
