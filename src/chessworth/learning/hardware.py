@@ -30,10 +30,10 @@ def quiet_lightning() -> Iterator[None]:
 
 
 def make_trainer(hardware: Hardware, **options: Any) -> "Trainer":
+    from lightning_fabric.plugins.environments import LightningEnvironment
+    from lightning_fabric.utilities.exceptions import MisconfigurationException
     from pytorch_lightning import Trainer
-    from pytorch_lightning.plugins.environments import LightningEnvironment
     from pytorch_lightning.strategies import DDPStrategy, StrategyRegistry
-    from pytorch_lightning.utilities.exceptions import MisconfigurationException
 
     if hardware.strategy != "auto" and hardware.strategy not in StrategyRegistry:
         raise ChessworthError(

@@ -1,10 +1,12 @@
 """A researcher's own nets, routers and callbacks, and the pages that explain them."""
 
 import json
+import os
 import re
 import shlex
 import shutil
 import signal
+import subprocess
 
 import chess
 import numpy as np
@@ -25,12 +27,12 @@ from chessworth.learning.settings import Hardware
 from chessworth.studies.endgames.check import check
 from chessworth.studies.endgames.method.arms import ArmRows, predict_test, train_once
 from chessworth.studies.endgames.method.batch import Batch
-from chessworth.studies.endgames.method.interface import net_digest
 from chessworth.studies.endgames.method.module import Part
 from chessworth.studies.endgames.settings import Arm, TrainEndgames
 from tests.conftest import ROOT
 from tests.lab.lab import Lab
 from tests.lab.test_docs import blocks
+from tests.waiting import wait_for
 
 PAGE = "docs/plugins.md"
 ARMS = {
@@ -162,12 +164,11 @@ def test_a_mistake_is_named_before_training(project, params, message):
 
 def test_an_edit_changes_the_digests_of_only_the_arms_that_use_the_file(project):
     settings = TrainEndgames.checked({"arms": {"a": {"net": "plugins/mine.py:Encodes"}, **ARMS}})
-    before, digest = check(settings), net_digest(settings.arm("a"))
+    before = check(settings)
     (project / "plugins/sizes.py").write_text("UNITS = 5")
     assert [path for path, text in check(settings).items() if text != before[path]] == [
         "plugins/endgames/a"
     ]
-    assert net_digest(settings.arm("a")) != digest
 
 
 def test_a_saved_model_runs_only_the_projects_unchanged_plugin(project, classified, walks):
@@ -236,6 +237,18 @@ def test_a_dataset_has_fens_and_scores_for_both_sides(project, classified, monke
             chessworth.load_dataset(*arguments)
 
 
+STAGE = ("python", "-m", "chessworth.stage", "train_endgames", "a")
+
+
+def lab_with(project, classified, arm, workers):
+    write_parquet(project / "data/classified/endgames.parquet", classified)
+    params = {"hardware": {}, "classify": {}, "train_endgames": {"arms": {"a": arm}}}
+    (project / "params.yaml").write_text(json.dumps(params))
+    lab = Lab(project)
+    lab.environment["CHESSWORTH_WORKERS"] = str(workers)
+    return lab
+
+
 KILL = """
 import os, pathlib, pytorch_lightning as pl
 
@@ -250,16 +263,12 @@ class Kill(pl.Callback):
 
 @pytest.mark.slow
 def test_a_killed_stage_resumes_and_ends_with_the_same_weights(project, classified):
-    write_parquet(project / "data/classified/endgames.parquet", classified)
     (project / "plugins/kill.py").write_text(KILL)
     arm = {"router": "degree", "seeds": 2, "max_epochs": 4, "patience": 4, "small": False}
-    params = {"hardware": {}, "classify": {}, "train_endgames": {"arms": {"a": arm}}}
     arm["callbacks"] = [{"class_path": "plugins/kill.py:Kill"}]
-    (project / "params.yaml").write_text(json.dumps(params))
-    lab, stage = Lab(project), ["python", "-m", "chessworth.stage", "train_endgames", "a"]
-    lab.environment["CHESSWORTH_WORKERS"] = "1"
-    lab.run(*stage, status=-signal.SIGKILL)
-    lab.run(*stage)
+    lab = lab_with(project, classified, arm, workers=1)
+    lab.run(*STAGE, status=-signal.SIGKILL)
+    lab.run(*STAGE)
     assert (project / "epochs").read_text().split() == list("0123" + "012" + "23")
 
     runs = {(run.info.run_name, run.info.status): run for run in lab.runs("endgames")}
@@ -332,3 +341,37 @@ def test_the_module_and_its_data_work_in_a_users_own_trainer(project, classified
     ]
     (scores,) = trainer.test(module, data, verbose=False)
     assert scores["test_mse"] == pytest.approx(np.mean(np.concatenate(errors) ** 2), 1e-4)
+
+
+WAIT = """
+import pathlib, time, pytorch_lightning as pl
+
+class Wait(pl.Callback):
+    def on_train_epoch_start(self, trainer, module):
+        if trainer.current_epoch == 1:
+            pathlib.Path(f"waiting-{trainer.datamodule.seed}").touch()
+            time.sleep(600)
+"""
+
+
+@pytest.mark.slow
+def test_curves_are_live_and_ctrl_c_ends_every_run_and_leaves_checkpoints(project, classified):
+    (project / "plugins/wait.py").write_text(WAIT)
+    arm = {"seeds": 2, "callbacks": [{"class_path": "plugins/wait.py:Wait"}]}
+    lab = lab_with(project, classified, arm, workers=2)
+    stage = lab.start(
+        *STAGE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        wait_for(lambda: len(list(project.glob("waiting-*"))) == 2)
+        live = [run for run in lab.runs("endgames") if "val_mse" in run.data.metrics]
+        assert [run.info.status for run in live] == ["RUNNING"] * 2
+    finally:
+        os.killpg(stage.pid, signal.SIGINT)
+        errors = stage.communicate()[1]
+    assert (stage.returncode, errors.splitlines()[-1]) == (130, "Interrupted.")
+    assert [run.info.status for run in lab.runs("endgames")] == ["KILLED"] * 3
+    assert len(list(project.glob(".chessworth/checkpoints/**/last.ckpt"))) == 2

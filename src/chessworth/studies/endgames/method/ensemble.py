@@ -51,12 +51,12 @@ class Ensemble:
     def predict(self, inputs: Sequence[Column], values: NDArray[np.float64]) -> NDArray[np.float64]:
         """The mover's expected score, from encoded positions and the router's numbers for them."""
         if len(self.nets) == 1:
-            return predict(self.nets[0], inputs)
+            return predict(self.nets[0], inputs).clip(0, 1)
         members, scores = assign(values, self.cuts), np.empty(len(values))
         for member, net in enumerate(self.nets):
             rows = members == member
             scores[rows] = predict(net, [array[rows] for array in inputs])
-        return scores
+        return scores.clip(0, 1)
 
     def weights(self) -> dict[str, NDArray[Any]]:
         return {name: tensor.numpy() for name, tensor in self.nets.state_dict().items()}

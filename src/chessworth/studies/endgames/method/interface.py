@@ -1,20 +1,16 @@
 """The one interface of built-in and plug-in nets: how a net is found, made and fed."""
 
-import hashlib
 import inspect
-import json
 from typing import Any
 
 import numpy as np
 from torch import nn
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.lab.code import code_files, digests
 from chessworth.learning.inference import Column, optional, predict
-from chessworth.learning.plugins import blamed, is_plugin, load_plugin, plugin_digests
+from chessworth.learning.plugins import blamed, load_plugin
 from chessworth.studies.endgames.method.batch import Batch, PackedPlanes
 from chessworth.studies.endgames.method.nets import NETS
-from chessworth.studies.endgames.settings import Arm
 
 
 def make_net(name: str, options: dict[str, Any], width: int, depth: int) -> nn.Module:
@@ -50,13 +46,3 @@ def encoded(net: nn.Module, batch: Batch) -> tuple[Column, ...]:
             "`return (batch.planes,)`."
         )
     return tuple(a.astype(np.float32) if a.dtype == np.float64 else a for a in arrays)
-
-
-def net_digest(arm: Arm) -> str:
-    """Changes with the code of the arm's net, router and callbacks, built-in or plug-in."""
-    package = __name__.rpartition(".")[0]
-    modules = [] if is_plugin(arm.net) else [NETS[arm.net].__module__]
-    if arm.router and not is_plugin(arm.router):
-        modules.append(f"{package}.routers")
-    code = [digests(code_files(modules)), plugin_digests(arm.plugins)]
-    return hashlib.sha256(json.dumps(code).encode()).hexdigest()

@@ -5,8 +5,8 @@ one, which then shows their mean results, and the curves of the seed whose model
 """
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import dataclass, replace
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -42,16 +42,15 @@ CLASSIFIED = DATA / "classified" / "endgames.parquet"
 class _Job:
     share: float
     seed: int
-    parent: Run | None
-    """The run of the arm or its sibling. A mere point of the learning curve has none."""
+    run: Run | None
+    """Where its curves go. A mere point of the learning curve has no run."""
 
 
 @dataclass(frozen=True)
 class _Done:
     model: Trained
     run: Run | None
-    """Where its curves went."""
-    predictions: pl.DataFrame | None = None
+    predictions: pl.DataFrame
 
 
 def _open_run(
@@ -101,60 +100,77 @@ def _keep(name: str, run: Run, seeds: list[_Done], test: pl.DataFrame) -> None:
 
 
 def _predictions(done: list[_Done]) -> pl.DataFrame:
-    frames = [each.predictions for each in done if each.predictions is not None]
+    frames = [each.predictions for each in done]
     return pl.concat(frames).sort("share", "seed", descending=[True, False])
+
+
+class _Runs(ExitStack):
+    """An arm's runs. The stage's own process holds them, so all end when it fails or is stopped."""
+
+    def __init__(self, arm: str, settings: Arm) -> None:
+        super().__init__()
+        self.arm, self.settings = arm, settings
+        self.by_share: dict[float, Run] = {}
+        self._closers: dict[Run, ExitStack] = {}
+
+    def _open(self, share: float, seed: int | None = None, parent: str | None = None) -> Run:
+        closer = self.enter_context(ExitStack())
+        run = closer.enter_context(_open_run(self.arm, self.settings, share, seed, parent))
+        self._closers[run] = closer
+        return run
+
+    def jobs(self) -> Iterator[_Job]:
+        """Drawn as workers come free, so each run opens when its training starts."""
+        for share in self.settings.shares:
+            whole = None
+            if arm_name(self.arm, share):
+                whole = self.by_share[share] = self._open(share)
+            for seed in range(self.settings.seeds):
+                own = whole
+                if whole and self.settings.seeds > 1:
+                    own = self._open(share, seed, whole.id)
+                yield _Job(share, seed, own)
+
+    def finish(self, run: Run) -> None:
+        self._closers[run].close()
 
 
 def _train(arm: str, settings: Arm, hardware: Hardware, checkpoints: Path) -> pl.DataFrame:
     classified = read_parquet(CLASSIFIED, NEEDED)
     rows, test = ArmRows.of(classified, settings), classified.filter(split="test")
-    runs: dict[float, Run] = {}
-    closers = {share: ExitStack() for share in settings.shares}
 
-    def jobs() -> Iterator[_Job]:
-        """Drawn as workers come free, so a run opens when its first training starts."""
-        for share in settings.shares:
-            if arm_name(arm, share):
-                runs[share] = closers[share].enter_context(_open_run(arm, settings, share))
-            yield from (_Job(share, seed, runs.get(share)) for seed in range(settings.seeds))
-
-    def task(job: _Job) -> _Done:
+    def task(job: _Job) -> tuple[Trained, Run | None]:
         name = arm_name(arm, job.share) or f"{arm}_{job.share:g}"
-        own: AbstractContextManager[Run | None] = nullcontext(job.parent)
-        if job.parent and settings.seeds > 1:
-            own = _open_run(arm, settings, job.share, seed=job.seed, parent=job.parent.id)
-        with own as run:
-            model = train_once(
-                rows,
-                settings,
-                hardware,
-                share=job.share,
-                seed=job.seed,
-                name=f"{name}, seed {job.seed}",
-                logger=run.logger() if run else None,
-                checkpoints=checkpoints / f"{name}-seed{job.seed}",
-                outputs=callback_folder(f"endgames-{name}") / f"seed{job.seed}",
-                progress=is_first_worker(),
-            )
-        return _Done(model, run)
+        model = train_once(
+            rows,
+            settings,
+            hardware,
+            share=job.share,
+            seed=job.seed,
+            name=f"{name}, seed {job.seed}",
+            logger=job.run.logger() if job.run else None,
+            checkpoints=checkpoints / f"{name}-seed{job.seed}",
+            outputs=callback_folder(f"endgames-{name}") / f"seed{job.seed}",
+            progress=is_first_worker(),
+        )
+        return model, job.run
 
     finished: list[_Done] = []
     test_rows: Part | None = None
-    with ExitStack() as stack:
-        for closer in closers.values():
-            stack.enter_context(closer)
-        workers = worker_count(len(settings.shares) * settings.seeds, hardware)
-        for done in map_trainings(task, jobs(), workers):
-            model, share = done.model, done.model.share
+    workers = worker_count(len(settings.shares) * settings.seeds, hardware)
+    with _Runs(arm, settings) as runs:
+        for model, own in map_trainings(task, runs.jobs(), workers):
             test_rows = test_rows or Part.of(test, "test", model.ensemble.nets[0], settings.router)
-            predictions = predict_test(test_rows, arm, model)
-            finished.append(replace(done, predictions=predictions))
-            if done.run:
-                _log_results(done.run, model, Scored.of(predictions, test), test)
-            seeds = [each for each in finished if each.model.share == share]
-            if len(seeds) == settings.seeds and (name := arm_name(arm, share)):
-                _keep(name, runs[share], seeds, test)
-                closers[share].close()
+            finished.append(_Done(model, own, predict_test(test_rows, arm, model)))
+            if own is None:
+                continue
+            _log_results(own, model, Scored.of(finished[-1].predictions, test), test)
+            if own != (whole := runs.by_share[model.share]):
+                runs.finish(own)
+            seeds = [each for each in finished if each.model.share == model.share]
+            if len(seeds) == settings.seeds:
+                _keep(str(arm_name(arm, model.share)), whole, seeds, test)
+                runs.finish(whole)
     return _predictions(finished)
 
 
