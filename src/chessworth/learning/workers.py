@@ -82,7 +82,8 @@ def map_trainings(
         waiting = iter(jobs)
         running = {pool.submit(_run, job) for job in islice(waiting, workers)}
         while running:
-            done, running = wait(running, return_when=FIRST_COMPLETED)
+            # Once Polars has set up its signal handler, Ctrl-C does not wake an endless wait.
+            done, running = wait(running, 0.2, FIRST_COMPLETED)
             results = [future.result() for future in done]
             running |= {pool.submit(_run, job) for job in islice(waiting, len(done))}
             yield from results

@@ -350,7 +350,7 @@ class Wait(pl.Callback):
     def on_train_epoch_start(self, trainer, module):
         if trainer.current_epoch == 1:
             pathlib.Path(f"waiting-{trainer.datamodule.seed}").touch()
-            time.sleep(600)
+            time.sleep(200)
 """
 
 
@@ -371,7 +371,7 @@ def test_curves_are_live_and_ctrl_c_ends_every_run_and_leaves_checkpoints(projec
         assert [run.info.status for run in live] == ["RUNNING"] * 2
     finally:
         os.killpg(stage.pid, signal.SIGINT)
-        errors = stage.communicate()[1]
+        errors = stage.communicate(timeout=60)[1]
     assert (stage.returncode, errors.splitlines()[-1]) == (130, "Interrupted.")
     assert [run.info.status for run in lab.runs("endgames")] == ["KILLED"] * 3
     assert len(list(project.glob(".chessworth/checkpoints/**/last.ckpt"))) == 2
