@@ -158,7 +158,8 @@ print([model.predict(form)["score"].item() for form in forms])
 
 def test_a_logged_model_carries_the_final_metrics_of_the_run_that_trained_it(finished):
     client = finished.mlflow()
-    model = client.get_logged_model(client.get_model_version("endgames-degree", "1").model_id)
+    source = client.get_model_version("endgames-degree", "1").source
+    model = client.get_logged_model(source.removeprefix("models:/"))
     run = client.get_run(model.source_run_id).data.metrics
     metrics = {metric.key: metric.value for metric in model.metrics}
     assert metrics.keys() >= {"test_mse", "best_val_mse"}

@@ -133,6 +133,18 @@ def test_a_dead_trial_is_run_again_with_its_values(hill, monkeypatch):
     assert sorted(run.info.status for run in runs) == ["FINISHED"] * 3 + ["KILLED"]
 
 
+def test_a_storage_that_is_damaged_during_a_sweep_gives_a_plain_error(hill, tmp_path, monkeypatch):
+    class Damaging(Hill):
+        def evaluate(self, settings, trial):
+            path.write_bytes(b"damaged" * 1000)
+            return 0
+
+    path = tmp_path / "studies.db"
+    monkeypatch.setenv(storage.STORAGE, f"sqlite:///{path}")
+    with pytest.raises(ChessworthError, match=r"sweep storage .*studies\.db: .*Start or repair"):
+        run_sweep(Damaging("damaging"), 1)
+
+
 def test_the_shipped_params_lie_inside_the_shipped_spaces(shipped):
     arms = {"endgames": read_params()["train_endgames"]["arms"], "squares": ["paper", "adjusted"]}
     for study in declared("sweeps"):

@@ -1,5 +1,6 @@
 """Runs, the Lightning logger and the store's errors, on a real SQLite store."""
 
+import contextlib
 import http.server
 import multiprocessing
 import os
@@ -84,6 +85,20 @@ def test_a_killed_worker_s_run_ends_at_its_last_metric_and_a_live_run_stays(proj
     (killed,) = connect().search_runs([experiment], "status = 'KILLED'")
     assert killed.data.metrics == {"val_mse": 0.5}
     assert killed.info.start_time < killed.info.end_time <= died * 1000
+
+
+def test_an_interrupt_ends_the_runs_of_the_stopped_workers_at_once(project):
+    def work(parent):
+        with tracked_run("study", "worker", parent=parent.id):
+            os._exit(1)
+
+    with contextlib.suppress(KeyboardInterrupt), tracked_run("study", "parent") as parent:
+        worker = multiprocessing.get_context("fork").Process(target=work, args=[parent])
+        worker.start()
+        worker.join()
+        raise KeyboardInterrupt
+    runs = connect().search_runs([connect().get_run(parent.id).info.experiment_id])
+    assert [run.info.status for run in runs] == ["KILLED"] * 2
 
 
 def test_only_changed_code_counts_as_uncommitted(project):

@@ -11,6 +11,8 @@ from mlflow.entities import Metric
 from pytorch_lightning.loggers import MLFlowLogger
 from pytorch_lightning.utilities import rank_zero_only
 
+from chessworth.lab.tracking import plain_store_errors
+
 WRITE_SECONDS = 2.0
 """A metric is written at most this often: a write takes as long as a small net's epoch."""
 
@@ -47,6 +49,7 @@ class RunLogger(MLFlowLogger):
     def finalize(self, status: str = "success") -> None:
         self._write()
 
+    @plain_store_errors()
     def _write(self) -> None:
         waiting, self._waiting = self._waiting, []
         if waiting:

@@ -45,12 +45,13 @@ if TYPE_CHECKING:
 MODEL_HASH = "chessworth.model"
 """The tag of a registered version that identifies its saved model."""
 
-_PACKAGE = Path(__file__).parent.parent
+_PACKAGE = Path(__file__).resolve().parent.parent
 _MODEL_NEEDS = ("chess", "numba", "numpy", "pandas", "polars", "pydantic", "rich", "scipy", "torch")
+_PLUGIN_NEEDS = ("pytorch-lightning", "torchmetrics")  # a plug-in may be a LightningModule
 
 
 @contextmanager
-def _plain_store_errors() -> Iterator[None]:
+def plain_store_errors() -> Iterator[None]:
     """MLflow wraps a full disk or a damaged file in a page of SQL."""
     try:
         yield
@@ -121,7 +122,7 @@ class Run:
 
         return RunLogger(mlflow_store.tracking_uri(), self.id)
 
-    @_plain_store_errors()
+    @plain_store_errors()
     def log_params(self, params: Mapping[str, Any]) -> None:
         entries = [entities.Param(key, str(value)) for key, value in _flatten(params)]
         connect().log_batch(self.id, params=entries)
@@ -129,7 +130,7 @@ class Run:
     def log_metrics(self, metrics: Mapping[str, Any], step: int = 0) -> None:
         self.log_curves({step: metrics})
 
-    @_plain_store_errors()
+    @plain_store_errors()
     def log_curves(self, steps: Mapping[int, Mapping[str, Any]]) -> None:
         """Metrics at many steps in one write, which is far faster than a write for each."""
         now = int(time.time() * 1000)
@@ -140,11 +141,11 @@ class Run:
         ]
         connect().log_batch(self.id, metrics=entries)
 
-    @_plain_store_errors()
+    @plain_store_errors()
     def set_tag(self, key: str, value: str) -> None:
         connect().set_tag(self.id, key, value)
 
-    @_plain_store_errors()
+    @plain_store_errors()
     def log_dataset(self, name: str, path: Path) -> None:
         source = json.dumps({"uri": path.as_posix()})
         dataset = entities.Dataset(name, file_hash(path), "local", source)
@@ -160,7 +161,7 @@ class Run:
         """
         connect().log_text(self.id, str(text), name)
 
-    @_plain_store_errors()
+    @plain_store_errors()
     def log_model(self, folder: Path, name: str, trained_in: "Run | None" = None) -> None:
         """Log a saved model as a pyfunc that takes FENs, and register it as `name`.
 
@@ -197,19 +198,24 @@ def _log_pyfunc(folder: Path, model_id: str) -> str:
     outputs = Schema([ColSpec("double", "score"), ColSpec("double", "pawns")])
     mlflow.set_tracking_uri(mlflow_store.tracking_uri())
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        data = shutil.copytree(folder, Path(scratch, folder.name))
-        config = json.loads((folder / "model.json").read_bytes())["config"]
-        for plugin in config.get("plugins", ()):
+        data = shutil.copytree(folder, Path(scratch, "data", folder.name))
+        plugins = json.loads((folder / "model.json").read_bytes())["config"].get("plugins", ())
+        needs = _MODEL_NEEDS + (_PLUGIN_NEEDS if plugins else ())
+        for plugin in plugins:
             if (copy := (data / plugin).resolve()).is_relative_to(data.resolve()):
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(plugin, copy)
+        (code := Path(scratch, "code", _PACKAGE.name)).mkdir(parents=True)
+        for part in _PACKAGE.iterdir():
+            if part.name != "template":  # an installed package's starter games
+                (code / part.name).symlink_to(part)
         return mlflow.pyfunc.log_model(
             model_id=model_id,
             loader_module="chessworth.lab.pyfunc",
             data_path=str(data),
-            code_paths=[str(_PACKAGE)],
+            code_paths=[str(code)],
             signature=ModelSignature(outputs=outputs),
-            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in _MODEL_NEEDS],
+            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in needs],
         ).model_uri
 
 
@@ -244,7 +250,7 @@ def tracked_run(
     own = {mlflow_store.OWNER: this_process(), "mlflow.parentRunId": parent}
     labels = dict(_flatten({**_provenance(Path.cwd()), **own, **(tags or {})}))
     client = connect()
-    with _plain_store_errors():
+    with plain_store_errors():
         if resume:
             run = Run(resume)
             client.log_batch(resume, tags=[entities.RunTag(*tag) for tag in labels.items()])
@@ -263,3 +269,5 @@ def tracked_run(
             raise
         finally:
             client.set_terminated(run.id, status)
+            if status != "FINISHED":
+                end_dead_runs(client)  # those of the workers that were stopped

@@ -18,7 +18,7 @@ from chessworth.lab import tracking
 from chessworth.lab.project import exclusive
 from chessworth.lab.sweeps.plots import plots_page
 from chessworth.lab.sweeps.problem import Problem
-from chessworth.lab.sweeps.storage import open_storage
+from chessworth.lab.sweeps.storage import open_storage, plain_storage_errors
 from chessworth.lab.sweeps.trials import FINISHED, Worker
 from chessworth.learning.settings import Choice
 
@@ -49,7 +49,7 @@ def _help(problem: Problem[Any], name: str, total: int, parent: str) -> None:
         os._exit(1)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
-    with plain_errors(), warnings.catch_warnings(action="ignore"):
+    with plain_errors(), plain_storage_errors(), warnings.catch_warnings(action="ignore"):
         study = optuna.load_study(study_name=name, storage=open_storage())
         Worker(study, problem, parent).fill(total)
 
@@ -100,6 +100,7 @@ def unused_name(problem: Problem[Any]) -> str:
     return next(name for name in names if name not in taken)
 
 
+@plain_storage_errors()
 def run_sweep(
     problem: Problem[Any], total: int, jobs: int = 1, name: str | None = None
 ) -> tuple[SweepResult, optuna.Study]:

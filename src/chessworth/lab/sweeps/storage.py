@@ -2,6 +2,8 @@
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import optuna
 import sqlalchemy
@@ -19,6 +21,26 @@ def storage_url() -> str:
     return os.environ.get(STORAGE) or f"sqlite:///{state_folder() / 'optuna.db'}"
 
 
+@contextmanager
+def plain_storage_errors() -> Iterator[None]:
+    try:
+        yield
+    except ChessworthError:
+        raise
+    except Exception as error:
+        # Optuna wraps the database's error, and may fail again as it records the failure.
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, sqlalchemy.exc.SQLAlchemyError):
+            cause = cause.__context__
+        if cause is None:
+            raise
+        reason = str(getattr(cause, "orig", cause))
+        raise ChessworthError(
+            f"Cannot use the sweep storage {sqlalchemy.make_url(storage_url())}: "
+            f"{reason.splitlines()[0]}. Start or repair it, or set {STORAGE}."
+        ) from None
+
+
 def open_storage() -> RDBStorage:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
@@ -30,7 +52,7 @@ def open_storage() -> RDBStorage:
     patience = {"timeout": 120} if url.get_backend_name() == "sqlite" else {"connect_timeout": 10}
     try:
         # Optuna warns that its heartbeat is experimental.
-        with exclusive("sweep"), warnings.catch_warnings(action="ignore"):
+        with plain_storage_errors(), exclusive("sweep"), warnings.catch_warnings(action="ignore"):
             return RDBStorage(
                 url.render_as_string(hide_password=False),
                 # Training on several devices forks, and a pooled connection must not cross a fork.
@@ -42,9 +64,4 @@ def open_storage() -> RDBStorage:
     except ImportError:
         raise ChessworthError(
             f"There is no driver for {url.drivername}. Install chessworth's `postgres` extra."
-        ) from None
-    except sqlalchemy.exc.SQLAlchemyError as error:
-        reason = str(getattr(error, "orig", error)).splitlines()[0]
-        raise ChessworthError(
-            f"Cannot open the sweep storage {url}: {reason}. Start or repair it, or set {STORAGE}."
         ) from None
