@@ -96,7 +96,7 @@ def _callbacks(
     if all(callback.state_key != stopping.state_key for callback in chosen):
         chosen.append(stopping)
     if progress and sys.stderr.isatty() and not _has_bar(chosen):
-        chosen.append(RichProgressBar(refresh_rate=20, console_kwargs={"stderr": True}))
+        chosen.append(RichProgressBar(refresh_rate=4, console_kwargs={"stderr": True}))
     return chosen
 
 
