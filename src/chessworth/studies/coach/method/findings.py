@@ -33,8 +33,11 @@ class TopicResult:
     beyond_noise: bool
     games: int
     """In which the player met the topic."""
-    cost: float
-    """The points of winning chance that the player loses to it in an average game."""
+    cost: float | None
+    """The points of winning chance that the player loses to it in an average game.
+
+    None for placement, where no one has every piece on its best square.
+    """
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,7 @@ def topic_result(one: Measured) -> TopicResult:
         *(gap.player, gap.peers, *gap.difference),
         beyond_noise=one.worse is not None,
         games=one.games,
-        cost=one.cost,
+        cost=None if topic.unit == "pawns" else one.cost,
     )
 
 

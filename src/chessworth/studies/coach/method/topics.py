@@ -61,10 +61,10 @@ def _losses(name: str, group: str, rows: pl.Expr, where: str, title: str, advice
     return Topic(name, group, "points a move", rows, _LOSS, pl.lit(1), cost, title, measure, advice)
 
 
-def _games(name: str, group: str, rows: pl.Expr, bad: pl.Expr, cost: pl.Expr, *words: str) -> Topic:
+def _clock_games(name: str, rows: pl.Expr, bad: pl.Expr, cost: pl.Expr, *words: str) -> Topic:
     title, measure, advice = words
     value = 100 * bad.fill_null(False)
-    return Topic(name, group, "% of games", rows, value, pl.lit(1), cost, title, measure, advice)
+    return Topic(name, CLOCK, "% of games", rows, value, pl.lit(1), cost, title, measure, advice)
 
 
 def _pieces() -> list[Topic]:
@@ -118,7 +118,7 @@ def _openings(moves: pl.DataFrame) -> list[Topic]:
             name,
             f"The first {OPENING_MOVES} moves, by opening",
             (pl.col("opening") == name) & (pl.col("phase") == "opening"),
-            f"at the start of these games ({name})",
+            f"in the first {OPENING_MOVES} moves of your “{name}” games",
             f"Repair an opening: {name}",
             "Learn the better move in each of these positions, and why it is better.",
         )
@@ -172,15 +172,19 @@ def _advantage() -> list[Topic]:
             "Defend harder when you are behind",
             "Keep pieces on and keep setting problems: opponents go wrong too.",
         ),
-        _games(
+        Topic(
             "wins let slip",
             group,
+            "% of games",
             _ENDED & won.any().over(_SIDE),
-            unwon,
+            100 * unwon,
+            pl.lit(1),
             pl.when(won & unwon).then(pl.max_horizontal(_LOSS, _FLAG_COST)),
             "Finish the games that you are winning",
             "You fail to win {}% of the games in which you have a winning position",
             "Play these positions out against an engine or a friend until you win them.",
+            # A bad move teaches more about this than a fallen flag does.
+            pl.when(won & unwon).then(pl.max_horizontal(_LOSS, _FLAG_COST / 5)),
         ),
     ]
 
@@ -189,9 +193,8 @@ def _clock() -> list[Topic]:
     share = pl.col("seconds") / pl.col("base_time")
     short = share < TIME_TROUBLE
     return [
-        _games(
+        _clock_games(
             "losses on time",
-            CLOCK,
             _ENDED & pl.col("flagged").is_not_null(),
             pl.col("flagged"),
             _FLAG_COST,
@@ -199,9 +202,8 @@ def _clock() -> list[Topic]:
             "You lose {}% of your games on time",
             "Play slower games, or with an increment. Make obvious moves at once.",
         ),
-        _games(
+        _clock_games(
             "reaching time trouble",
-            CLOCK,
             _LAST & share.is_not_null().any().over(_SIDE),
             (short | pl.col("flagged")).any().over(_SIDE),
             pl.max_horizontal(pl.when(short).then(_LOSS), _FLAG_COST),
