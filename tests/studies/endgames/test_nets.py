@@ -6,10 +6,12 @@ import torch
 from chessworth.board.notation import from_boards, from_fens, to_board
 from chessworth.board.position import from_frame
 from chessworth.learning.inference import predict
+from chessworth.studies.endgames.method import races
 from chessworth.studies.endgames.method.batch import Batch
 from chessworth.studies.endgames.method.ensemble import parameter_count, widened
 from chessworth.studies.endgames.method.features import FACTS, piece_facts, piece_squares
 from chessworth.studies.endgames.method.nets import NETS, PlainNet
+from chessworth.studies.endgames.method.piece_nets import FACT_COLUMNS, GraphNet
 from chessworth.studies.endgames.settings import Arm
 
 
@@ -39,6 +41,8 @@ def test_the_plain_net_is_the_papers_and_the_wide_one_matches_four_of_them():
         ("plain", chess.Board.mirror),
         ("pieces", chess.Board.mirror),
         ("pieces", lambda board: board.transform(chess.flip_horizontal)),
+        ("graph", chess.Board.mirror),
+        ("graph", lambda board: board.transform(chess.flip_horizontal)),
     ],
 )
 def test_mirror_images_get_the_same_score(boards, name, image):
@@ -49,6 +53,41 @@ def test_mirror_images_get_the_same_score(boards, name, image):
     assert predict(net, net.encode(Batch(from_boards(map(image, boards))))) == pytest.approx(
         scores, 1e-5
     )
+
+
+def king_walk(board, pawn):
+    """The moves that Black's king needs to get ahead of White's pawn, if nothing else moves."""
+    board, reached = board.copy(), {board.king(chess.BLACK)}
+    board.remove_piece_at(*reached)
+    barred = board.pieces(chess.PAWN, chess.BLACK)
+    free = [s for s in chess.SQUARES if s not in barred and not board.attackers(chess.WHITE, s)]
+    for moves in range(8):
+        if reached & set(range(pawn + 8, 64, 8)):
+            return moves
+        reached |= {s for s in free if any(chess.square_distance(s, r) == 1 for r in reached)}
+    return 8
+
+
+def test_a_kings_walk_to_stop_a_pawn_goes_round_attacked_squares(boards):
+    seen = [board if board.turn else board.mirror() for board in boards]
+    found, expected = [], []
+    for board, facts in zip(seen, races.race_facts(from_boards(seen)), strict=True):
+        for slot, square in enumerate(chess.SquareSet(board.occupied_co[chess.WHITE])):
+            if board.piece_type_at(square) == chess.PAWN:
+                found.append((facts[slot, 8] - races._PAWN_STARTS[4]) // 12 - 9)
+                expected.append(king_walk(board, square))
+    assert found == expected
+    assert {0, 3, 8} <= set(found)
+
+
+def test_an_ablation_drops_its_own_facts_alone(classified):
+    batch = Batch(from_frame(classified))
+    whole = GraphNet(4, 1).encode(batch)[0]
+    assert FACTS < whole.max() < GraphNet.INPUTS
+    dropped = sum(GraphNet(4, 1, group).encode(batch)[0] != whole for group in FACT_COLUMNS)
+    kept = (whole >= 0) & (dropped == 0)
+    assert dropped.max() == 1
+    assert np.flatnonzero(kept.any(axis=(0, 1))).tolist() == [1]  # whose move it is
 
 
 def test_facts_are_within_the_table_and_roles_follow_the_mover(classified):

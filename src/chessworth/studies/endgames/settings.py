@@ -17,7 +17,7 @@ TUNED, CONTROL = "_tuned", "_control"
 
 # The keys of `nets.NETS` and `routers.ROUTERS`. Checking the params must not import torch.
 BUILT_IN = {
-    "net": ("plain", "pieces", "features", "heads", "mixture"),
+    "net": ("plain", "pieces", "graph", "features", "heads", "mixture"),
     "router": ("degree", "walk", "random", "material"),
 }
 
