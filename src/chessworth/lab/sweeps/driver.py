@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import optuna
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from chessworth.compute.errors import ChessworthError, plain_errors
@@ -78,6 +79,13 @@ def _earlier_parent(problem: Problem[Any], name: str) -> str | None:
     return runs[0].info.run_id if runs else None
 
 
+def _fail_abandoned_trials(storage: optuna.storages.BaseStorage, problem: Problem[Any]) -> None:
+    """Those of the arm's other studies too, to which nobody may ever come back."""
+    for name in optuna.get_all_study_names(storage):
+        if name.startswith(f"{problem.study}-{problem.arm}-"):
+            optuna.storages.fail_stale_trials(optuna.load_study(study_name=name, storage=storage))
+
+
 def _result(study: optuna.Study, problem: Problem[Any]) -> SweepResult:
     complete = study.get_trials(states=[TrialState.COMPLETE])
     if not complete:
@@ -110,7 +118,8 @@ def run_sweep(
     with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
         stack.callback(tracking.end_dead_runs, client)  # of workers that died or were stopped
         with exclusive("sweep"):
-            direction = "maximize" if objective.maximise else "minimize"
+            _fail_abandoned_trials(storage, problem)
+            direction = StudyDirection.MAXIMIZE if objective.maximise else StudyDirection.MINIMIZE
             study = optuna.create_study(
                 study_name=name, storage=storage, direction=direction, load_if_exists=True
             )

@@ -54,7 +54,7 @@ def _overlaid(params: dict[str, Any], values: Mapping[str, Any]) -> dict[str, An
 
 
 def _dotted(params: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in params.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{name}": inner for name, inner in _dotted(value).items()}
