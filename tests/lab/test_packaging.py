@@ -43,6 +43,14 @@ def test_an_installed_package_makes_a_project_that_runs(stockfish, clean, tmp_pa
     assert not (lab.folder / "src").exists()
     assert "chessworth @ " in (lab.folder / "requirements.txt").read_text()
 
+    lab.change({"train_endgames": {"arms": {"cnn": {"net": "plugins/cnn.py:Cnn"}}}})
+    assert lab.repro() == ["train_endgames@cnn", "endgames", "report"]
+    games = "data/starter/kasparov.pgn.zst"
+    lab.run("chessworth", "coach", games, "--player=Kasparov", "--latest=2", "--out=lessons")
+    assert (lab.folder / "lessons/drills.pgn").exists()
+    match = lab.run("chessworth", "match", "tuned", "material", "--games=20", "--depth=2", "--json")
+    assert json.loads(match)["elo"] > 0
+
     (installed,) = clean.folder.glob("env/lib/*/site-packages/chessworth")
     with (installed / "studies/multiway/method/communities.py").open("a") as module:
         module.write("# changed\n")

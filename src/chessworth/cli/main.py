@@ -8,7 +8,6 @@ from typer.core import TyperGroup
 from chessworth.compute.errors import plain_errors
 from chessworth.lab.registry import declared, load
 
-
 AUDIENCES = {
     "For researchers": "init setup sweep ui summary register tables download ingest multiway",
     "For coaches and players": "coach review explain place influence evaluate squares",
