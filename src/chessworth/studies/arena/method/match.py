@@ -101,12 +101,13 @@ def first_players_points(games: list[PlayedGame]) -> NDArray[np.float64]:
 
 
 @functools.cache
-def _compile(*terms: str | None) -> None:
+def _compile(*terms: str) -> None:
     """Play one quick game, and say so if that has to wait for the compiler."""
-    notice = threading.Timer(2, note, ["Compiling the search, which happens only once."])
+    what = " with ".join(["the search", *terms])
+    notice = threading.Timer(2, note, [f"Compiling {what}, which happens only once."])
     notice.start()
     try:
-        for term in filter(None, terms):
+        for term in terms:
             compiled(term)
         quick = Contestant(MATERIAL, depth=1)
         play_openings(quick, quick, np.zeros((1, 0), np.uint16), 0, range(1))
@@ -118,7 +119,7 @@ def play_match(
     first: Contestant, second: Contestant, lines: Lines, seed: int
 ) -> tuple[MatchResult, list[PlayedGame]]:
     """Play each opening with both colours. `seed` breaks ties between moves of equal score."""
-    _compile(first.term, second.term)
+    _compile(*sorted({side.term for side in (first, second) if side.term}))
     task = functools.partial(play_openings, first, second, lines, seed)
     quick = (first.depth or 9) <= 3 and "influence" not in (first.term, second.term)
     title = f"{first.name} against {second.name}"
