@@ -65,10 +65,13 @@ def test_a_malformed_table_is_refused_with_its_row(row, message, tmp_path):
         load_table(tmp_path / "t.csv")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_spreadsheets_table_is_read(encoding, tmp_path):
+@pytest.mark.parametrize(
+    ("encoding", "delimiter", "point"), [("utf-8-sig", ", ", "."), ("utf-16", ";", ",")]
+)
+def test_a_spreadsheets_table_is_read(encoding, delimiter, point, tmp_path):
     text = load_table("pesto").csv().title() + "Pawn,A1,0,0\n,,,\n"
-    (tmp_path / "t.csv").write_text(text.replace(",", ", "), encoding, newline="\r\n")
+    text = text.replace(",", delimiter).replace(".", point)
+    (tmp_path / "t.csv").write_text(text, encoding, newline="\r\n")
     assert (load_table(tmp_path / "t.csv").values == load_table("pesto").values).all()
 
 

@@ -138,8 +138,12 @@ def read_table(path: Path, name: str | None = None) -> PieceSquareTable:
     if len(data) > _MAX_BYTES:
         raise ChessworthError(f"{path} is too large for a table, which has {len(_STATES)} rows.")
     encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    text = data.decode(encoding, errors="replace")
+    delimiter = max(",;\t", key=lambda each: f"piece{each}" in text.replace('"', "").lower())
+    if delimiter != ",":
+        text = text.replace(",", ".")  # a spreadsheet's decimal commas
     try:
-        lines = list(csv.reader(data.decode(encoding, errors="replace").splitlines()))
+        lines = list(csv.reader(text.splitlines(), delimiter=delimiter))
     except csv.Error as error:
         raise ChessworthError(f"{path} is no CSV file: {error}.") from None
     return PieceSquareTable(name or str(path), _parse(lines, path))
