@@ -69,9 +69,9 @@ class MatchSettings(Settings):
 class SelfPlay(Settings):
     games: int = Field(ge=2)
     """Games between random variations of the table."""
-    depth: int = Field(default=2, ge=1, le=MOST_PLIES)
+    depth: int = Field(default=3, ge=1, le=MOST_PLIES)
     """Plies for each move."""
-    step: float = Field(default=0.01, gt=0)
+    step: float = Field(default=0.018, gt=0)
     """How far a won pair of games first moves the table, as a share of the variation."""
 
 

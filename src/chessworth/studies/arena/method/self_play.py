@@ -1,8 +1,8 @@
 """Tune a table by play, with simultaneous perturbation (SPSA).
 
 The table plus a random variation plays a pair of games against the table minus it, and the table
-moves a little towards the winner. The variations are sums of 130 smooth patterns,
-since single squares would need far more games than those.
+moves a little towards the winner. A variation changes each piece's base value, and the scale of its
+squares, in each phase.
 """
 
 import functools
@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.board.position import KINGS, PAWNS
+from chessworth.board.position import KINGS
 from chessworth.compute.executors import run_shards
 from chessworth.compute.progress import progress
 from chessworth.search.book.openings import Lines, book
@@ -22,34 +22,20 @@ from chessworth.studies.arena.settings import SelfPlay
 Floats = NDArray[np.float64]
 
 PAIRS_A_STEP, SHARD = 128, 16
-BASE_SPREAD = (0.12, 0.25, 0.25, 0.35, 0.7)
+BASE_SPREAD = (0.16, 0.35, 0.35, 0.5, 1.0)
 """The size in pawns of a variation of each base value."""
-SQUARE_SPREAD = ((0.06, 0.08, 0.08, 0.08, 0.08, 0.12), (0.1, 0.1, 0.1, 0.1, 0.12, 0.1))
-"""That of each pattern of squares, by phase and piece, as a root mean square."""
-
-
-def _shapes(piece: int, fitted: Floats) -> list[Floats]:
-    """Slow waves over the board, the fitted squares themselves, and a pawn's far ranks."""
-    rank, file = np.divmod(np.arange(64), 8)
-
-    def wave(across: int, up: int) -> Floats:
-        return np.cos(np.pi * across * (file + 0.5) / 8) * np.cos(np.pi * up * (rank + 0.5) / 8)
-
-    waves = [wave(*each) for each in ((0, 1), (0, 2), (0, 3), (1, 0), (2, 0), (2, 1), (4, 0))]
-    ranks = {PAWNS: (1, 5, 6), KINGS: (0,)}.get(piece, (0, 6))
-    return [*waves, fitted, *((rank == each) * 1.0 for each in ranks)]
+SQUARE_SPREAD = 0.5
+"""That of a piece's squares, as a share of their distance from its base value."""
 
 
 def patterns(table: PieceSquareTable) -> Floats:
-    """Shape (patterns, 2, 6, 64): the variations, each at its usual size."""
+    """Shape (22, 2, 6, 64): the variations, each at its usual size."""
     found = []
     for phase, piece in np.ndindex(2, 6):
+        squares = table.values[phase, piece]
+        base = squares[:32][REACHABLE[piece, :32]].mean()  # on the piece's own half of the board
         boards = [np.full(64, BASE_SPREAD[piece])] if piece != KINGS else []
-        for shape in _shapes(piece, table.values[phase, piece]):
-            centred = (shape - shape[REACHABLE[piece]].mean()) * REACHABLE[piece]
-            size = max(centred[REACHABLE[piece]].std(), 1e-9)
-            boards.append(centred * SQUARE_SPREAD[phase][piece] / size)
-        for board in boards:
+        for board in (*boards, SQUARE_SPREAD * (squares - base)):
             found.append(np.zeros((2, 6, 64)))
             found[-1][phase, piece] = board * REACHABLE[piece]
     return np.array(found)

@@ -1,0 +1,56 @@
+"""Make the table `tuned` and the terms' weights, as they ship in the package.
+
+    python scripts/tune_table.py grandmasters.pgn.zst lichess-2013-01.pgn.zst
+
+The steps are those of the stages `label_arena` and `fit_arena`, with more labels and more games.
+The labels are kept in the project's store. docs/arena.md describes the two files of games.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import polars as pl
+
+from chessworth.compute.atomic import write_text
+from chessworth.evaluators.engine import Engine
+from chessworth.games.reading import read_games
+from chessworth.games.settings import GameFilter
+from chessworth.games.split import Split, split_by_game
+from chessworth.lab.project import label_store
+from chessworth.learning.settings import Hardware
+from chessworth.search.shipped.named import FOLDER
+from chessworth.studies.arena.method.fit import fit_table
+from chessworth.studies.arena.method.labels import label_families
+from chessworth.studies.arena.method.self_play import tune_by_play
+from chessworth.studies.arena.method.weights import fit_terms
+from chessworth.studies.arena.settings import Disturbance, SelfPlay, TableTraining
+
+GAMES_A_FILE = 10_000
+LABELS = Disturbance(labels=300_000)
+TRAINING = TableTraining(
+    learning_rate=0.02, batch_size=4096, max_epochs=20, patience=20, schedule="cosine"
+)
+ROUNDS = [SelfPlay(games=6000)]
+
+
+def labelled(files: list[str]) -> pl.DataFrame:
+    parts = []
+    for number, file in enumerate(files):
+        positions = read_games([Path(file)], GameFilter(max_games=GAMES_A_FILE), False)[1]
+        parts.append(positions.with_columns(pl.col("game") + number * GAMES_A_FILE))
+    games, _ = split_by_game(pl.concat(parts), Split(validation=0.03, test=0.03))
+    return label_families(games, LABELS, Engine(nodes=LABELS.nodes, store=label_store()))
+
+
+def main(files: list[str]) -> None:
+    labels = labelled(files)
+    table, _ = fit_table(labels, TRAINING, Hardware(), seed=0, progress=True)
+    table = tune_by_play(table, ROUNDS, seed=0)
+    write_text(FOLDER / "tuned.csv", table.csv())
+    terms = {term: each.tolist() for term, each in fit_terms(table, labels, TRAINING).items()}
+    write_text(FOLDER / "terms.json", json.dumps({"format": 1, **terms}) + "\n")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or sys.exit(__doc__))
