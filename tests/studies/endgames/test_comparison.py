@@ -123,7 +123,7 @@ def test_the_verdict_follows_the_numbers(section_of, miss, words, verdicts):
 def test_the_headline_gives_both_verdicts(section_of):
     section = section_of(single=0.2, degree=0.3, single_tuned=0.1, degree_tuned=0.1)
     assert re.search("untuned.* hurts.*After equal tuning it has no clear", section.findings[0])
-    assert re.search("does harm as first proposed.* no clear difference", section.card.answer)
+    assert re.search("raises the error as first proposed.* no clear", section.card.answer)
 
 
 def test_a_difference_from_one_seed_says_so(section_of):

@@ -6,7 +6,11 @@ from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.standing import Standing
 from chessworth.studies.endgames.settings import TUNED
 
-_EFFECT = {"better": "helps", "worse": "does harm", "undecided": "makes no clear difference"}
+_EFFECT = {
+    "better": "lowers the error",
+    "worse": "raises the error",
+    "undecided": "makes no clear difference",
+}
 
 
 def _half_moves(plies: int) -> str:

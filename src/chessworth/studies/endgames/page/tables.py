@@ -110,7 +110,7 @@ def quartiles_table(spread: Distributions) -> Table:
         "Measure": "{measure}",
         "Games": "{source}",
         "Mean": "{mean:.2f}",
-        "Quartiles": "{q1:.2f}, {q2:.2f}, {q3:.2f}",
+        "Quartiles": "{q1:.2g}, {q2:.2g}, {q3:.2g}",
         "Positions": "{positions:,}",
         "No walk finished": "{unfinished:.1%}",
     }
