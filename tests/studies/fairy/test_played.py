@@ -10,7 +10,7 @@ from chessworth.studies.fairy.api import fairy_values
 from chessworth.studies.fairy.method.article import MULLER_VALUES
 from chessworth.studies.fairy.method.pieces import DISTINCT, SCALE, piece
 from chessworth.studies.fairy.method.played import played_value
-from chessworth.studies.fairy.method.regression import fit_odds
+from chessworth.studies.fairy.method.regression import ARRAY_PAWN, fit_across_rivals, fit_odds
 from chessworth.studies.fairy.settings import PlayOptions
 from chessworth.studies.fairy.shipped import intervals_of, played_table
 
@@ -18,7 +18,7 @@ from chessworth.studies.fairy.shipped import intervals_of, played_table
 def simulated(rng, value, pairs=400):
     """Two copies against 6.5 pawns, with an effect of the array that both games of a pair share."""
     odds = rng.integers(-2, 3, pairs).repeat(2)
-    lead = 2 * value - 6.5 + odds + rng.normal(0, 3, pairs).repeat(2)
+    lead = 2 * value - 6.5 + ARRAY_PAWN * odds + rng.normal(0, 3, pairs).repeat(2)
     score = rng.random(2 * pairs) < expit(0.5 * lead)
     frame = pl.DataFrame({"odds": odds, "score": score * 1.0, "pair": np.arange(2 * pairs) // 2})
     return frame.with_columns(copies=2, worth=6.5, assumed=3.25)
@@ -29,6 +29,15 @@ def test_intervals_cover_a_known_value_95_times_in_100():
     found = np.array([fit_odds(simulated(rng, 3.0)).value for _ in range(300)])
     assert found[:, 0].mean() == pytest.approx(3.0, abs=0.03)
     assert 0.92 <= ((found[:, 1] < 3) & (found[:, 2] > 3)).mean() <= 0.98
+
+
+def test_rivals_that_disagree_widen_the_interval():
+    games = simulated(np.random.default_rng(0), 3.25, pairs=4000)
+    assert fit_across_rivals(games) == fit_odds(games)
+    # The same results against dearer rivals would make the piece worth 4.125.
+    dearer = games.with_columns(pl.col("pair") + 4000, worth=8.25, assumed=4.0)
+    found = fit_across_rivals(pl.concat([games, dearer])).value
+    assert (found.low, found.high) == pytest.approx((3.25, 4.125), abs=0.15)
 
 
 def test_a_clean_sweep_gives_a_finite_value():

@@ -44,10 +44,10 @@ class Imbalance:
 
 
 # Two copies double the signal, and a pair stands on both colours, as the bishops do.
+# Rooks are slow to come out of the array and flatter their rival, so weak pieces face minors.
 IMBALANCES = (
     Imbalance(2, ()),
     Imbalance(2, ("minor",)),
-    Imbalance(2, ("rook",)),
     Imbalance(2, ("minor", "minor")),
     Imbalance(2, ("rook", "minor")),
     Imbalance(2, ("rook", "rook")),

@@ -20,11 +20,11 @@ AT_ONCE = 4
 
 _COLUMNS = pl.Schema(
     {
-        "pair": pl.Int64,
-        "white": pl.Boolean,
-        "odds": pl.Int64,
-        "score": pl.Float64,
-        "ending": pl.Int64,
+        "pair": pl.Int64(),
+        "white": pl.Boolean(),
+        "odds": pl.Int64(),
+        "score": pl.Float64(),
+        "ending": pl.Int64(),
         "board": pl.List(pl.UInt8),
         "moves": pl.List(pl.UInt16),
     }

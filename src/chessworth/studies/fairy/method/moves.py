@@ -17,6 +17,9 @@ MAX_HEIGHT = 32
 """The most plies that a search looks ahead, captures and checks included."""
 _LENGTH = MAX_PLIES + MAX_HEIGHT + 1
 
+integer: Any = np.int64
+"""Numba compiles a kernel again for each narrower type or constant that it is called with."""
+
 Game: TypeAlias = Any
 _GAME = np.dtype(
     [
@@ -56,7 +59,7 @@ def is_open(rules: Rules, man: int, mode: int, start: int, target: int, taken: B
     """Whether a man reaches one of its `targets`, when the squares `taken` are occupied."""
     if rules.leaps[man, mode, start] & bit(target):
         return True
-    row = np.int64(rules.first_way[man, mode, start, target])
+    row = integer(rules.first_way[man, mode, start, target])
     while True:
         screens, hurdle = taken & rules.ways[row, 0], rules.ways[row, 2]
         if np.uint64(popcount(screens)) == rules.ways[row, 1] and screens & hurdle == hurdle:
@@ -75,7 +78,7 @@ def is_attacked(rules: Rules, game: Game, square: int, side: int) -> bool:
     taken = game.sides[0] | game.sides[1]
     while starts:
         start = lowest(starts)
-        if is_open(rules, np.int64(game.board[start]), np.int64(CAPTURE), start, square, taken):
+        if is_open(rules, integer(game.board[start]), integer(CAPTURE), start, square, taken):
             return True
         starts &= starts - ONE
     return False
@@ -98,7 +101,7 @@ def list_moves(rules: Rules, game: Game, mode: int, height: int, count: int) -> 
     while starts:
         start = lowest(starts)
         starts &= starts - ONE
-        man = np.int64(game.board[start])
+        man = integer(game.board[start])
         allowed = game.sides[1 - side] if mode == CAPTURE else ~taken
         targets = rules.targets[man, mode, start] & allowed
         if man >> 1 == PAWN:
@@ -132,7 +135,7 @@ def _victim_square(game: Game, man: int, target: int) -> int:
 def gain(game: Game, move: int) -> int:
     """What a move adds to the mover's score."""
     start, target = move & 63, move >> 6
-    man = np.int64(game.board[start])
+    man = integer(game.board[start])
     square = _victim_square(game, man, target)
     moved = game.table[becomes(man, target), target] - game.table[man, start]
     return moved + game.table[game.board[square], square]
@@ -150,9 +153,9 @@ def _toggle(game: Game, man: int, square: int) -> np.uint64:
 @kernel
 def make(game: Game, move: int) -> None:
     ply, start, target = game.ply, move & 63, move >> 6
-    man = np.int64(game.board[start])
+    man = integer(game.board[start])
     square = _victim_square(game, man, target)
-    victim, key = np.int64(game.board[square]), game.key[ply]
+    victim, key = integer(game.board[square]), game.key[ply]
     game.score[ply + 1] = -game.score[ply] - gain(game, move)
     if victim != NOBODY:
         key ^= _toggle(game, victim, square)

@@ -12,7 +12,7 @@ from chessworth.studies.fairy.method.arrays import IMBALANCES, imbalance_for
 from chessworth.studies.fairy.method.games import Conditions, play_round
 from chessworth.studies.fairy.method.pieces import Piece
 from chessworth.studies.fairy.method.reach import stops
-from chessworth.studies.fairy.method.regression import OddsFit, fit_odds
+from chessworth.studies.fairy.method.regression import OddsFit, fit_across_rivals, fit_odds
 from chessworth.studies.fairy.settings import PlayOptions
 
 GAMES = 2400
@@ -105,4 +105,4 @@ def played_value(placed: Piece, start: float, options: PlayOptions) -> PlayedVal
         Round(assumed, each.height, fit_odds(each).value, index in kept)
         for index, (assumed, each) in enumerate(zip(assumptions, rounds, strict=True))
     ]
-    return PlayedValue(placed, options, fit_odds(used), history, used)
+    return PlayedValue(placed, options, fit_across_rivals(used), history, used)

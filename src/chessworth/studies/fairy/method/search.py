@@ -10,6 +10,7 @@ from chessworth.studies.fairy.method.moves import (
     Game,
     gain,
     in_check,
+    integer,
     is_attacked,
     is_open,
     list_moves,
@@ -33,12 +34,12 @@ _NOISE = 9
 def _checks(rules: Rules, game: Game, move: int) -> bool:
     """Whether the moved man would itself attack the enemy king."""
     start, target = move & 63, move >> 6
-    man = np.int64(game.board[start])
+    man = integer(game.board[start])
     king = lowest(game.men[2 * KING + 1 - (man & 1)])
     if not rules.sources[man, king] & bit(target):
         return False
     taken = (game.sides[0] | game.sides[1]) ^ bit(start)
-    return is_open(rules, man, np.int64(CAPTURE), target, king, taken)
+    return is_open(rules, man, integer(CAPTURE), target, king, taken)
 
 
 @kernel
@@ -95,9 +96,9 @@ def search(rules: Rules, game: Game, depth: int, alpha: int, beta: int) -> int:
         best -= _THREAT
     if best >= beta:
         return best
-    count = list_moves(rules, game, np.int64(CAPTURE), height, np.int64(0))
+    count = list_moves(rules, game, integer(CAPTURE), height, integer(0))
     if depth > 0 or checked:
-        count = list_moves(rules, game, np.int64(WALK), height, count)
+        count = list_moves(rules, game, integer(WALK), height, count)
     for left in range(_order(rules, game, count, prune, max(alpha, best) - static), 0, -1):
         move = _take_best(game, height, left)
         futile = prune and static + gain(game, move) <= max(alpha, best)
@@ -128,7 +129,7 @@ def set_root(rules: Rules, game: Game, seed: int) -> None:
     for man in range(NOBODY):
         for square in range(64):
             blend = phase * rules.bonus[0, man, square] + (8 - phase) * rules.bonus[1, man, square]
-            noise = np.int64(mix(np.uint64(seed + 64 * man + square)) >> np.uint64(56)) * _NOISE
+            noise = integer(mix(np.uint64(seed + 64 * man + square)) >> np.uint64(56)) * _NOISE
             game.table[man, square] = rules.worth[man] + (blend >> 3) + (noise >> 8)
     game.root, score = game.ply, 0
     for square in range(64):
@@ -150,7 +151,7 @@ def play(rules: Rules, game: Game, depth: int, seed: int) -> tuple[float, int]:
         sign, score = 1 - 2 * (game.ply & 1), 0
         game.killer[0] = 0
         for reach in range(1 + (depth > 1), depth + 1):
-            score = search(rules, game, reach, np.int64(-MATE), np.int64(MATE))
+            score = search(rules, game, reach, integer(-MATE), integer(MATE))
         if game.killer[0] == 0:
             return (0.5 - sign / 2, CHECKMATE) if score else (0.5, STALEMATE)
         if game.clock[game.ply] >= 100:

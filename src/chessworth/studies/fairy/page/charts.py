@@ -11,7 +11,7 @@ from scipy.special import expit
 from chessworth.learning.intervals import Interval, mean_interval
 from chessworth.pages.charts import PALETTE
 from chessworth.studies.fairy.method.arrays import imbalance_for
-from chessworth.studies.fairy.method.regression import OddsFit
+from chessworth.studies.fairy.method.regression import ARRAY_PAWN, OddsFit
 
 
 def _error_bars(found: Sequence[Interval]) -> dict[str, list[float]]:
@@ -72,7 +72,8 @@ def odds_chart(games: pl.DataFrame, fit: OddsFit) -> go.Figure:
             name=str(imbalance),
         )
         x = np.linspace(odds[0] - 0.3, odds[-1] + 0.3, 20)
-        y = expit(fit.slope * (imbalance.copies * fit.value.value - imbalance.worth + x))
+        surplus = imbalance.copies * fit.value.value - imbalance.worth
+        y = expit(fit.slope * (surplus + ARRAY_PAWN * x))
         line = {"color": colour, "width": 1.5}
         figure.add_scatter(
             x=x.tolist(), y=y.tolist(), mode="lines", line=line, showlegend=False, hoverinfo="skip"
