@@ -30,7 +30,7 @@ def quiet_lightning() -> Iterator[None]:
 
 
 def make_trainer(hardware: Hardware, **options: Any) -> "Trainer":
-    from lightning_fabric.plugins.environments import LightningEnvironment
+    from lightning_fabric.plugins.environments.lightning import LightningEnvironment
     from lightning_fabric.utilities.exceptions import MisconfigurationException
     from pytorch_lightning import Trainer
     from pytorch_lightning.strategies import DDPStrategy, StrategyRegistry
