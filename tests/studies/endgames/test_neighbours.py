@@ -19,7 +19,7 @@ from chessworth.studies.endgames.method.interface import make_net
 from chessworth.studies.endgames.method.neighbours import Neighbours, chances_of, wander
 from chessworth.studies.endgames.settings import Arm
 
-NONE = np.empty(0, np.uint64)
+NONE = from_fens([])
 ARM = Arm(net="graph", max_epochs=3, width=8, batch_size=128, schedule="cosine")
 
 
@@ -53,29 +53,32 @@ def test_a_perfect_judge_makes_every_value_exact(labelled, tables):
     def judge(positions):
         return chances_of(wdl_score(tables.wdl(positions)))
 
-    found, values = Neighbours(NONE).around(*labelled, judge, seed=0)
+    found, values = Neighbours(labelled[0], NONE).around(*labelled, judge, seed=0)
     assert len(found) > len(labelled[0]) / 3
     assert set(values.sum(axis=1)) == {0, 1, 2}
     assert (values == judge(found)).all()
 
 
 def test_tables_replace_a_poor_judges_values(labelled, tables):
-    found, guessed = Neighbours(NONE).around(*labelled, unsure, seed=0)
+    found, guessed = Neighbours(labelled[0], NONE).around(*labelled, unsure, seed=0)
     exact = chances_of(wdl_score(tables.wdl(found)))
     assert (guessed != exact).any()
-    assert (Neighbours(NONE, tables).around(*labelled, unsure, seed=0)[1] == exact).all()
+    assert (
+        Neighbours(labelled[0], NONE, tables).around(*labelled, unsure, seed=0)[1] == exact
+    ).all()
 
 
 def test_held_out_positions_and_their_mirror_images_are_left_out(labelled):
-    found, _ = Neighbours(NONE).around(*labelled, unsure, seed=0)
+    found, _ = Neighbours(labelled[0], NONE).around(*labelled, unsure, seed=0)
     images = from_boards(to_board(p).mirror().transform(chess.flip_horizontal) for p in found[::2])
-    kept, _ = Neighbours(np.sort(mirror_keys(images))).around(*labelled, unsure, seed=0)
+    kept, _ = Neighbours(labelled[0], images).around(*labelled, unsure, seed=0)
     assert set(mirror_keys(kept)) == set(mirror_keys(found)) - set(mirror_keys(found[::2]))
 
 
 @pytest.mark.parametrize("fen", ["R5k1/8/6K1/8/8/8/8/8 b", "8/8/8/4k3/8/8/4KB2/8 w"])
 def test_a_finished_game_has_no_neighbours(fen):
-    found, values = Neighbours(NONE).around(from_fens([fen]), np.zeros(1), unsure, seed=0)
+    over = from_fens([fen])
+    found, values = Neighbours(over, NONE).around(over, np.zeros(1), unsure, seed=0)
     assert (found.shape, values.shape) == ((0, 8), (0, 2))
 
 

@@ -4,7 +4,6 @@ Values here are pairs of chances for the side to move: of at least a draw, and o
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -107,12 +106,18 @@ def _wandered(positions: Positions, plies: int, rng: np.random.Generator) -> Pos
     return wander(positions, plies, int(rng.integers(2**63)))
 
 
-@dataclass(frozen=True)
 class Neighbours:
-    forbidden: NDArray[np.uint64]
-    """The sorted mirror keys of the positions that no net may learn from."""
-    tables: ExactEvaluator | None = None
-    """Replaces the estimates by exact values, where it has them."""
+    """Finds them near `train`, but never a position of `held_out` or a mirror image of one.
+
+    `tables` replaces the estimates by exact values, where it has them.
+    """
+
+    def __init__(
+        self, train: Positions, held_out: Positions, tables: ExactEvaluator | None = None
+    ) -> None:
+        live = train[going_on(train)]
+        self._starts = live[_draw(live, 4 * len(live), np.random.default_rng(0))]
+        self._forbidden, self.tables = np.sort(mirror_keys(held_out)), tables
 
     def around(
         self, positions: Positions, scores: NDArray[np.floating], judge: Judge, seed: int
@@ -129,7 +134,8 @@ class Neighbours:
         rows = _draw(positions, share, rng)
         replies, _ = best_replies(judge, positions[rows])
         # Further off, the judge's own look-ahead teaches it where it is least sure.
-        further = _wandered(positions[_draw(positions, CANDIDATES * share, rng)], WANDER_PLIES, rng)
+        starts = rng.choice(self._starts, min(CANDIDATES * share, len(self._starts)))
+        further = _wandered(starts, WANDER_PLIES, rng)
         further = further[going_on(further)]
         chances = judge(further)
         unsure = np.argsort(-(chances * (1 - chances)).sum(axis=1), kind="stable")[:share]
@@ -149,6 +155,6 @@ class Neighbours:
 
     def _is_forbidden(self, positions: Positions) -> NDArray[np.bool_]:
         keys = mirror_keys(positions)
-        return np.searchsorted(self.forbidden, keys) < np.searchsorted(
-            self.forbidden, keys, "right"
+        return np.searchsorted(self._forbidden, keys) < np.searchsorted(
+            self._forbidden, keys, "right"
         )

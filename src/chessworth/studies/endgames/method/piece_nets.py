@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from chessworth.board.position import Positions
-from chessworth.board.symmetry import mirror_keys
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.learning.lookup import ABSENT, Lookup
 from chessworth.studies.endgames.method.batch import Batch
@@ -115,7 +114,7 @@ class GraphNet(PieceNet):
     def prepare(self, train: Batch, held_out: Positions) -> None:
         if "neighbours" not in self.without:
             tables = Syzygy(Path(self.tables).expanduser()) if self.tables else None
-            self._neighbours = Neighbours(np.sort(mirror_keys(held_out)), tables)
+            self._neighbours = Neighbours(train.positions, held_out, tables)
             self.warm_up.fill_(len(train))
 
     def train(self, mode: bool = True) -> Self:
