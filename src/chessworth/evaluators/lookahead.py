@@ -149,7 +149,7 @@ class Lookahead:
             best_moves[leaves] = found.best_move
         values[over, _SCORE] = 0.5 + signs[over] * (by_rule[over] - 0.5)
         values[over, _MATE] = -_MATE_NOW * signs[over] * (by_rule[over] == 0)
-        values[over, _PAWNS] *= 0  # an evaluator that gives no pawns keeps its NaN
+        values[over & ~np.isnan(values[:, _PAWNS]), _PAWNS] = 0
 
         inner = np.flatnonzero(~leaves)
         for rows in (inner[batch] for batch in _batches(rules.degree(positions[inner]))):
