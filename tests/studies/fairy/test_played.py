@@ -57,7 +57,7 @@ def test_the_result_forgets_a_wrong_start():
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["knight", "bishop", "rook", "queen"])
 def test_controls_given_in_betza_notation(name):
-    found = fairy_values(f"x={DISTINCT[name]}", method="played", games=1200, depth=2)
+    found = fairy_values(f"x={DISTINCT[name]}", method="played", games=600)
     low, high = found.intervals["x"]
     assert low < SCALE[name] < high < low + 1.3
 

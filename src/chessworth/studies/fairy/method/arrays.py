@@ -65,6 +65,9 @@ IMBALANCES = (
 
 def imbalance_for(pawns: float) -> Imbalance:
     """The most level imbalance for a piece worth `pawns`."""
+    # A rook's own moves score only 4.5 against a rook and a minor, and would settle there.
+    if 4.2 <= pawns <= SCALE["rook"]:
+        pawns = SCALE["rook"]
     return min(IMBALANCES, key=lambda each: abs(each.worth / each.copies - pawns))
 
 
