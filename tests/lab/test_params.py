@@ -36,7 +36,7 @@ def test_a_bad_key_or_value_is_named(path, section, values, message):
 
 def test_params_as_editors_save_them(path):
     expected = check_params(path)
-    text = path.read_text().replace("0.001", "1e-3").replace("\n", "\r\n")
+    text = path.read_text().replace(": 0.001\n", ": 1e-3\n").replace("\n", "\r\n")
     path.write_bytes(text.encode("utf-8-sig"))
     assert check_params(path) == expected
 

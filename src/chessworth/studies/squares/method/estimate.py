@@ -79,7 +79,7 @@ def game_means(counts: Matrix, sums: Matrix) -> Estimate:
         deviation = sums[start : start + BLOCK_GAMES].toarray()[game, column] / size - mean[column]
         spread = deviation / np.sqrt(np.maximum(1 - share, 1e-9))
         squared_spread += np.sum(spread[share < 1] ** 2)
-        spreads += np.count_nonzero(share < 1)
+        spreads += int(np.count_nonzero(share < 1))
         squared_shares += np.bincount(column, share**2, k)
         games += np.bincount(column, minlength=k)
         influence = sparse.csr_array((share * spread, (game, column)), entries.shape)

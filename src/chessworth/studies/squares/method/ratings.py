@@ -67,7 +67,7 @@ def _values(band: str, rows: pl.DataFrame) -> pl.DataFrame:
     margins = [t * np.sqrt(np.diag(c)) for c in (slopes @ covariance @ slopes.T, covariance)]
     if fitted[0] <= margins[1][0]:  # a pawn that may be worth nothing is no unit
         pawns = np.full(KINGS, np.nan)
-    columns = {}
+    columns: dict[str, Floats] = {}
     for unit, value, margin in (
         ("pawns", pawns, margins[0]),
         ("elo", ELO * fitted, ELO * margins[1]),

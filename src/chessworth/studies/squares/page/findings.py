@@ -168,7 +168,7 @@ def card(study: CorpusStudy) -> Card:
     )
     question = "How much does it matter where a piece stands?"
     if not (knights := _knights(corpus)):
-        return Card(question, *_knight_finding(corpus), "More games would tell.", picture)
+        return Card(question, _knight_finding(corpus)[0], "More games would tell.", picture)
     best, worst = knights
     clear = worst["high"] < best["low"]
     answer = (
