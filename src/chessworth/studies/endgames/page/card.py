@@ -3,7 +3,7 @@
 from chessworth.pages.html.page import Card
 from chessworth.studies.endgames.figures import accuracy_svg
 from chessworth.studies.endgames.method.comparison import ArmComparison
-from chessworth.studies.endgames.method.standing import Standing
+from chessworth.studies.endgames.method.standing import NetsInContext
 from chessworth.studies.endgames.settings import TUNED
 
 _EFFECT = {
@@ -31,7 +31,7 @@ def _routing(comparison: ArmComparison) -> str:
     return words + (", going by a single training." if once else ".")
 
 
-def endgames_card(comparison: ArmComparison, standing: Standing) -> Card:
+def endgames_card(comparison: ArmComparison, standing: NetsInContext) -> Card:
     net, deepest = (standing.by_depth.row(row, named=True) for row in (0, -1))
     material, engine = standing.baselines.to_dicts()
     accuracy = dict(comparison.arms.select("arm", "accuracy").rows())

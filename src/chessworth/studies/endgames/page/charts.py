@@ -9,7 +9,7 @@ from chessworth.pages.charts import PALETTE
 from chessworth.studies.endgames.figures import VERDICT_COLOURS, plies_ahead
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import PEOPLE, RANDOM, Distributions
-from chessworth.studies.endgames.method.standing import Standing
+from chessworth.studies.endgames.method.standing import NetsInContext
 
 
 def differences_chart(comparison: ArmComparison, rows: pl.DataFrame) -> go.Figure:
@@ -46,7 +46,7 @@ def curve_chart(comparison: ArmComparison) -> go.Figure:
     return figure.update_yaxes(title="test MSE", rangemode="tozero")
 
 
-def endings_chart(standing: Standing) -> go.Figure:
+def endings_chart(standing: NetsInContext) -> go.Figure:
     rows, plies = standing.by_ending, standing.by_depth["plies"][-1]
     series = {
         "material": ("material alone", "#9aa3ad", "x"),

@@ -8,7 +8,7 @@ from chessworth.studies.endgames.figures import plies_ahead
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import PEOPLE, RANDOM, Distributions, PawnTest
 from chessworth.studies.endgames.method.gates import Gate
-from chessworth.studies.endgames.method.standing import Standing
+from chessworth.studies.endgames.method.standing import NetsInContext
 from chessworth.studies.endgames.settings import CONTROL, SMALL, TUNED
 
 PAPER = "Cai (2025)"
@@ -75,7 +75,7 @@ def _signal(comparison: ArmComparison, arm: str) -> str | None:
     return sentence
 
 
-def _standing(comparison: ArmComparison, standing: Standing) -> Iterator[str]:
+def _standing(comparison: ArmComparison, standing: NetsInContext) -> Iterator[str]:
     net, deepest = (standing.by_depth.row(row, named=True) for row in (0, -1))
     material, engine = standing.baselines.to_dicts()
     sentence = (
@@ -102,7 +102,9 @@ def gate_sentence(arm: str, gate: Gate) -> str:
     return f"Of the variation in the gate of {arm}, each of these alone explains: {listed}."
 
 
-def findings(comparison: ArmComparison, spread: Distributions, standing: Standing) -> Iterator[str]:
+def findings(
+    comparison: ArmComparison, spread: Distributions, standing: NetsInContext
+) -> Iterator[str]:
     baseline = comparison.baseline
     yield from filter(None, (_routing(comparison, arm) for arm in _ROUTES))
     yield from filter(None, (_signal(comparison, arm) for arm in _SIGNALS))

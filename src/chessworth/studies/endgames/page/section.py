@@ -10,7 +10,7 @@ from chessworth.pages.html.page import Section, renderer
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import Distributions
 from chessworth.studies.endgames.method.gates import Gate
-from chessworth.studies.endgames.method.standing import Standing
+from chessworth.studies.endgames.method.standing import NetsInContext
 from chessworth.studies.endgames.page import charts, tables
 from chessworth.studies.endgames.page.card import endgames_card
 from chessworth.studies.endgames.page.findings import claims, findings, gate_sentence
@@ -29,7 +29,10 @@ def _mistake(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def endgames_section(
-    comparison: ArmComparison, spread: Distributions, standing: Standing, gates: dict[str, Gate]
+    comparison: ArmComparison,
+    spread: Distributions,
+    standing: NetsInContext,
+    gates: dict[str, Gate],
 ) -> Section:
     small = pl.col("arm").str.ends_with(SMALL)
     rival = pl.col("arm").replace({arm: comparison.rival(arm) for arm in comparison.arms["arm"]})

@@ -23,7 +23,7 @@ from chessworth.studies.endgames.method.evaluator import EndgameEvaluator, from_
 from chessworth.studies.endgames.method.gates import Gate, inspect_gate
 from chessworth.studies.endgames.method.random_play import random_endgames
 from chessworth.studies.endgames.method.signals import FeatureNet
-from chessworth.studies.endgames.method.standing import Standing, searched, standing
+from chessworth.studies.endgames.method.standing import NetsInContext, searched, standing
 from chessworth.studies.endgames.method.titles import arm_title
 from chessworth.studies.endgames.settings import TUNED, Arm, Classify, Endgames, TrainEndgames
 
@@ -38,7 +38,7 @@ def _by_key(frame: pl.DataFrame, key: str) -> dict[str, Any]:
 
 
 def _metrics(
-    comparison: ArmComparison, spread: Distributions, stands: Standing, gates: dict[str, Gate]
+    comparison: ArmComparison, spread: Distributions, stands: NetsInContext, gates: dict[str, Gate]
 ) -> dict[str, Any]:
     def against(arms: list[str], rival: str) -> dict[str, Any]:
         rows = comparison.differences.filter(pl.col("arm").is_in(arms), against=rival)
@@ -61,7 +61,9 @@ def _model(arm: str) -> EndgameEvaluator:
     return from_saved(SavedModel.load(MODELS / "endgames" / arm), arm)
 
 
-def _standing(classified: pl.DataFrame, predictions: pl.DataFrame, settings: Endgames) -> Standing:
+def _standing(
+    classified: pl.DataFrame, predictions: pl.DataFrame, settings: Endgames
+) -> NetsInContext:
     """Of `best`, or without one, of the arm with the lowest validation error."""
     train, validation, test = (classified.filter(split=part) for part in PARTS)
     ranked = predictions.filter(share=1).sort(pl.col("arm") != BEST, "val_mse")
