@@ -62,7 +62,7 @@ def test_only_the_named_pieces_are_played(tmp_path):
     play = ["--method", "played", "--games", "80", "--depth", "1", "--json", "--out", str(out)]
     found = fairy(*play, "--piece", "phoenix=WA", "--piece", "mao")
     assert list(found["values"]) == list(found["intervals"]) == ["phoenix", "mao"]
-    assert found["games"]["mao"] >= 80
+    assert found["games"]["mao"] >= 72  # 80, less the arrays that allow a quick mate
     calibrated = fairy_values("mao", method="calibrated").values["mao"]
     assert found["starts"]["mao"] == round(calibrated, 2)
     assert pl.read_csv(out).schema == played_table().schema
