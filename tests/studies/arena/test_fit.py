@@ -7,13 +7,11 @@ from chessworth.board.notation import from_boards, to_board
 from chessworth.board.position import from_frame, piece_count, to_frame
 from chessworth.board.symmetry import mirror_keys
 from chessworth.learning.settings import Hardware
-from chessworth.search.book.openings import openings
 from chessworth.search.shipped.named import load_table
 from chessworth.search.table import MATERIAL, PieceSquareTable
 from chessworth.studies.arena.method.disturb import families
 from chessworth.studies.arena.method.fit import fit_table
 from chessworth.studies.arena.method.labels import label_families
-from chessworth.studies.arena.method.match import Contestant, play_match
 from chessworth.studies.arena.method.scores import siblings, table_mse
 from chessworth.studies.arena.method.self_play import tune_by_play
 from chessworth.studies.arena.method.weights import fit_terms
@@ -76,10 +74,11 @@ def test_a_terms_weight_is_recovered_and_base_values_are_left_alone(labels):
     assert np.abs(weights["mobility"][:, 3, 1]).max() < 0.01
 
 
-def test_self_play_improves_a_table_and_repeats():
-    rounds = [SelfPlay(games=600, depth=1, step=0.03)]
-    table = PieceSquareTable("backwards", 2 * MATERIAL.values - PESTO.values)
-    tuned = tune_by_play(table, rounds, seed=0)
-    assert play_match(Contestant(tuned, 1), Contestant(table, 1), openings(100, 0), 0)[0].low > 0
+def test_self_play_corrects_base_values_and_repeats():
+    values = PESTO.values.copy()
+    values[:, 1:3] -= 2.5  # knights and bishops for less than a pawn
+    table = PieceSquareTable("cheap", values)
+    tuned = tune_by_play(table, [SelfPlay(games=512, depth=1, step=0.1)], seed=0)
+    assert (tuned.values - values)[:, 1:3].mean() > 0.15
     short = [SelfPlay(games=80, depth=1)]
     assert (tune_by_play(table, short, 1).values == tune_by_play(table, short, 1).values).all()

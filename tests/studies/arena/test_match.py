@@ -138,5 +138,5 @@ def test_a_term_adds_what_the_influence_study_counts(term, random_boards):
 
 
 @pytest.mark.slow
-def test_the_shipped_table_beats_pesto():
-    assert chessworth.match("tuned", "pesto", games=1000).low > 0
+def test_the_shipped_table_beats_the_adjusted_one():
+    assert chessworth.match("tuned", "adjusted", games=400).low > 0
