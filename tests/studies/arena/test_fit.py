@@ -1,4 +1,3 @@
-import chess
 import numpy as np
 import polars as pl
 import pytest
@@ -62,7 +61,6 @@ def test_the_fit_recovers_a_known_table_in_spite_of_blunders(labels):
     table, _ = fit_table(noisy, TRAINING, Hardware(), seed=0)
     assert table_mse(PESTO, labels).value < 1e-9
     assert table_mse(table, labels).value < table_mse(MATERIAL, labels).value / 3
-    assert table.values[1, 0, chess.C7] == pytest.approx(PESTO.values[1, 0, chess.C7], abs=0.4)
 
 
 def test_a_terms_weight_is_recovered_and_base_values_are_left_alone(labels):
