@@ -154,7 +154,7 @@ class Engine:
         changes = ", ".join(f"{k}={v}" for k, v in process.values.items() if v != usual[k])
         self._may_adopt = not (changes or depth)
         self.engine, self.identity = process.name, process.identity
-        limit = f"depth {depth}" if depth else f"{nodes:,} nodes"
+        limit = f"depth {depth}" if depth else f"{nodes:,} node{'s' * (nodes > 1)}"
         self.name = f"{self.engine}{f' ({changes})' if changes else ''}, {limit}"
         self.searched = 0
         """Positions sent to the engine so far; those found in the store do not count."""

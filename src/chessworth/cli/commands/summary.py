@@ -24,7 +24,8 @@ def command(as_json: Json = False) -> None:
         print_json({name: section["findings"] for name, section in sections.items()})
         return
     for section in sections.values():
-        answer = section.get("answer") or section["findings"][0]
-        print(textwrap.fill(f"{section['title']}: {answer}", 100, subsequent_indent="  "))
+        # A section with no card has no answer; the first release's sections have only findings.
+        if answer := section.get("answer", section["findings"][0]):
+            print(textwrap.fill(f"{section['title']}: {answer}", 100, subsequent_indent="  "))
     print(f"\nReport: {REPORT.absolute()}")
     print("MLflow: run `chessworth ui`, and follow its links")

@@ -23,4 +23,4 @@ def run() -> None:
         texts |= load("checks", name)(getattr(params, name)) or {}
     with atomic_folder(CHECKED) as folder:
         for path, text in texts.items():
-            write_text(folder / path, text)
+            write_text(folder / path, text or "none\n")  # DVC warns of an empty file

@@ -11,7 +11,7 @@ from chessworth.compute.atomic import write_json, write_text
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.outputs import output_folder
 from chessworth.search.book.openings import openings
-from chessworth.search.shipped.named import load_table
+from chessworth.search.shipped.named import load_table as load_table
 from chessworth.studies.arena.exports import SUFFIXES, ExportFormat, exported
 from chessworth.studies.arena.method.match import MatchResult, play_match
 from chessworth.studies.arena.pgn import pgn_games

@@ -96,7 +96,7 @@ def claims(analysis: Analysis) -> list[Claim]:
 def card(analysis: Analysis) -> Card:
     summary = analysis.summary
     answer = (
-        f"Within {summary.depth} half-moves of this position lie {summary.vertices:,} different "
+        f"Within {summary.depth} half-moves of one ending lie {summary.vertices:,} different "
         f"positions{', mirror images aside' * summary.symmetry}, and {summary.checkmates:,} of "
         "them are checkmate."
     )
