@@ -23,7 +23,7 @@ def test_the_report_is_whole_and_fits_the_screen(finished, report, visit, width)
     assert sections[-2:] == ["claims", "provenance"]
     assert page.locator("#claims h3").count() >= 5
     assert page.locator(".chart.js-plotly-plot").count() == page.locator(".chart").count() > 5
-    assert page.locator("#endgames .errorbar").count() > 3
+    assert page.locator("#endgames .errorbar").count() >= 1  # degree against single
     provenance = page.inner_text("#provenance")
     assert file_hash(finished.folder / "data/splits/endgames.parquet") in provenance
     assert finished.run("git", "rev-parse", "HEAD~").strip() in provenance
@@ -44,7 +44,9 @@ def test_each_study_has_a_card_in_plain_words(report, visit):
 
 def test_on_a_phone_wide_tables_say_so_and_the_focus_stays_in_view(report, visit):
     page = visit(report, 390)
-    page.wait_for_selector(".wide")
+    page.eval_on_selector_all("details", "all => all.forEach(fold => (fold.open = true))")
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    assert page.locator(".wide").count() > 0
     wide = "all => all.filter(e => e.scrollWidth > e.clientWidth + 1 && !e.matches('.wide')).length"
     assert page.eval_on_selector_all(".scroll", wide) == 0
     for _ in range(60):

@@ -45,4 +45,4 @@ def run() -> None:
         for name, heatmap in table_maps(table):
             run.log_text(heatmap, name)
         run.log_file(TUNED)
-        run.log_model(MODEL, "squares-tuned")
+        run.log_model(MODEL, "arena-tuned")
