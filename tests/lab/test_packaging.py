@@ -47,7 +47,7 @@ def test_an_installed_package_makes_a_project_that_runs(stockfish, clean, tmp_pa
     assert lab.repro() == ["train_endgames@cnn", "endgames", "report"]
     games = "data/starter/kasparov.pgn.zst"
     lab.run("chessworth", "coach", games, "--player=Kasparov", "--latest=2", "--out=lessons")
-    assert (lab.folder / "lessons/drills.pgn").exists()
+    assert (lab.folder / "lessons/moves.csv").exists()
     match = lab.run("chessworth", "match", "tuned", "material", "--games=20", "--depth=2", "--json")
     assert json.loads(match)["elo"] > 0
 
