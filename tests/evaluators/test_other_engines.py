@@ -141,7 +141,9 @@ def test_an_engine_that_ignores_nodes_is_refused_and_works_by_depth(name):
 @pytest.mark.parametrize("name", ["stockfish", "glaurung"])
 @pytest.mark.parametrize("nodes", [1, 30, 1000, 10**9])
 def test_an_engine_that_obeys_nodes_is_accepted(name, nodes):
-    assert Engine(installed(name), nodes=nodes).name.endswith(f", {nodes:,} nodes")
+    assert Engine(installed(name), nodes=nodes).name.endswith(
+        f", {nodes:,} node" + "s" * (nodes > 1)
+    )
 
 
 def test_with_several_lines_the_best_is_the_label(stockfish):

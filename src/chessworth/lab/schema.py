@@ -1,5 +1,6 @@
 """The whole of params.yaml: the sections that the core and the studies declare."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from chessworth.lab.project import PARAMS, home
 from chessworth.lab.registry import declared, load
 
 
+@functools.cache
 def params_model() -> type[Settings]:
     sections: dict[str, Any] = {name: load("settings", name) for name in declared("settings")}
     return create_model("Params", __base__=Settings, **sections)
