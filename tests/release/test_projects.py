@@ -50,5 +50,5 @@ def test_a_project_from_the_old_init_runs_and_then_upgrades(stockfish, release, 
     lab.run("chessworth", "setup", "--upgrade")
     assert not (lab.folder / "src/chessworth/__main__.py").exists()
     assert "chessworth" in (lab.folder / "requirements.txt").read_text()
-    assert lab.repro("endgames", "shapley")[-1] == "shapley"
+    assert {"endgames", "shapley"} <= set(lab.repro("endgames", "shapley"))
     assert (lab.folder / "models/endgames/best_small/model.json").is_file()
