@@ -31,7 +31,7 @@ LABELS = Disturbance(labels=300_000)
 TRAINING = TableTraining(
     learning_rate=0.02, batch_size=4096, max_epochs=20, patience=20, schedule="cosine"
 )
-ROUNDS = [SelfPlay(games=6000)]
+SELF_PLAY = SelfPlay(games=60_000, depth=3)
 
 
 def labelled(files: list[str]) -> pl.DataFrame:
@@ -46,7 +46,7 @@ def labelled(files: list[str]) -> pl.DataFrame:
 def main(files: list[str]) -> None:
     labels = labelled(files)
     table, _ = fit_table(labels, TRAINING, Hardware(), seed=0, progress=True)
-    table = tune_by_play(table, ROUNDS, seed=0)
+    table = tune_by_play(table, SELF_PLAY, seed=0)
     write_text(FOLDER / "tuned.csv", table.csv())
     terms = {term: each.tolist() for term, each in fit_terms(table, labels, TRAINING).items()}
     write_text(FOLDER / "terms.json", json.dumps({"format": 1, **terms}) + "\n")

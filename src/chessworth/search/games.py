@@ -17,7 +17,7 @@ ENDINGS = ("checkmate", "stalemate", "insufficient material", "repetition", "fif
 
 
 @kernel
-def _ending(s: Searcher, row: Row, clock: int) -> int:
+def ending_of(s: Searcher, row: Row, clock: int) -> int:
     """The index in ENDINGS, or -1 while the game goes on. Draws are claimed at once."""
     if generate(row, s["moves"][0]) == 0:
         return 0 if checkers(row, whites_turn(row)) else 1
@@ -26,6 +26,13 @@ def _ending(s: Searcher, row: Row, clock: int) -> int:
     if repetitions(s, row, clock, clock) >= 2:
         return 3
     return 4 if clock >= FIFTY_MOVES else -1
+
+
+@kernel
+def clock_after(row: Row, after: Row, clock: int) -> int:
+    """The fifty-move clock, once a move has led from `row` to `after`."""
+    captured = popcount(occupancy(after)) < popcount(occupancy(row))
+    return 0 if captured or row[PAWNS] != after[PAWNS] else clock + 1
 
 
 @kernel
@@ -41,14 +48,14 @@ def play_game(
 
     Returns White's points, the index in ENDINGS, and the number of plies.
     """
-    row, plies, clock = load(start, 0), 0, np.int64(0)
+    row, plies, clock = load(start, 0), 0, int(np.int64(0))  # a literal would compile twice
     white["killers"][:] = 0
     black["killers"][:] = 0
     while True:
         s = white if whites_turn(row) else black
-        store(white["history"], clock, row)  # type: ignore[arg-type]
-        store(black["history"], clock, row)  # type: ignore[arg-type]
-        ending = _ending(s, row, clock)  # type: ignore[arg-type]
+        store(white["history"], clock, row)
+        store(black["history"], clock, row)
+        ending = ending_of(s, row, clock)
         if ending >= 0:
             return 0.5 if ending else 1.0 - whites_turn(row), ending, plies
 
@@ -62,7 +69,5 @@ def play_game(
                     break
             moves[plies] = s["best"]
 
-        before, row = row, play(row, moves[plies])
-        captured = popcount(occupancy(row)) < popcount(occupancy(before))
-        clock = np.int64(0) if captured or row[PAWNS] != before[PAWNS] else clock + 1
-        plies += 1
+        after = play(row, moves[plies])
+        row, clock, plies = after, clock_after(row, after, clock), plies + 1

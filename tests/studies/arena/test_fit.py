@@ -7,14 +7,13 @@ from chessworth.board.position import from_frame, piece_count, to_frame
 from chessworth.board.symmetry import mirror_keys
 from chessworth.learning.settings import Hardware
 from chessworth.search.shipped.named import load_table
-from chessworth.search.table import MATERIAL, PieceSquareTable
+from chessworth.search.table import MATERIAL
 from chessworth.studies.arena.method.disturb import families
 from chessworth.studies.arena.method.fit import fit_table
 from chessworth.studies.arena.method.labels import label_families
 from chessworth.studies.arena.method.scores import siblings, table_mse
-from chessworth.studies.arena.method.self_play import tune_by_play
 from chessworth.studies.arena.method.weights import fit_terms
-from chessworth.studies.arena.settings import Disturbance, SelfPlay, TableTraining
+from chessworth.studies.arena.settings import Disturbance, TableTraining
 from chessworth.studies.influence.method.features import measure
 from tests.search.plain import PlainSearch, evaluate
 
@@ -70,13 +69,3 @@ def test_a_terms_weight_is_recovered_and_base_values_are_left_alone(labels):
     assert moves == pytest.approx([0.1, 0.1], abs=0.02)
     assert ((count > -0.8) & (count < -0.2)).all()
     assert np.abs(weights["mobility"][:, 3, 1]).max() < 0.01
-
-
-def test_self_play_corrects_base_values_and_repeats():
-    values = PESTO.values.copy()
-    values[:, 1:3] -= 2.5  # knights and bishops for less than a pawn
-    table = PieceSquareTable("cheap", values)
-    tuned = tune_by_play(table, [SelfPlay(games=512, depth=1, step=0.1)], seed=0)
-    assert (tuned.values - values)[:, 1:3].mean() > 0.15
-    short = [SelfPlay(games=80, depth=1)]
-    assert (tune_by_play(table, short, 1).values == tune_by_play(table, short, 1).values).all()

@@ -1,7 +1,7 @@
 label_arena: {labels: 1500}
 fit_arena:
   tuned: {max_epochs: 3, batch_size: 256}
-  self_play: [{games: 32, depth: 1}]
+  self_play: {games: 32, depth: 1}
   trial: {games: 20, depth: 1}
 arena:
   ranking: {games: 20, depth: 2}

@@ -67,12 +67,10 @@ class MatchSettings(Settings):
 
 
 class SelfPlay(Settings):
-    games: int = Field(ge=2)
-    """Games between random variations of the table."""
+    games: int = Field(ge=1)
+    """Games of the table against itself."""
     depth: int = Field(default=3, ge=1, le=MOST_PLIES)
     """Plies for each move."""
-    step: float = Field(default=0.018, gt=0)
-    """How far a won pair of games first moves the table, as a share of the variation."""
 
 
 class TrialMatch(MatchSettings):
@@ -83,12 +81,12 @@ class TrialMatch(MatchSettings):
 class FitArena(Settings):
     tuned: TableTraining
     """The fit to the labels."""
-    self_play: tuple[SelfPlay, ...] = ()
-    """Rounds of tuning by play, after that fit."""
+    self_play: SelfPlay | None = None
+    """Tuning by play, after that fit; null for none."""
     trial: TrialMatch = TrialMatch(games=1000)
     """The match that rates a trial of `chessworth sweep arena`."""
     seed: int = Field(default=0, ge=0, lt=2**32)
-    """For the order of the rows, and the variations."""
+    """For the order of the rows, and the choices in self-play."""
 
 
 class TermMatches(Settings):

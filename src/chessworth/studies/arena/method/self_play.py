@@ -1,81 +1,121 @@
-"""Tune a table by play, with simultaneous perturbation (SPSA).
+"""Tune a table by play, with a natural actor-critic (Peters and Schaal, 2008).
 
-The table plus a random variation plays a pair of games against the table minus it, and the table
-moves a little towards the winner. A variation changes each piece's base value, and the scale of its
-squares, in each phase.
+Among moves that the table finds about equal, chance chooses. So each choice is a randomised
+experiment, free of the reasons for which a piece stands on a square. If a game then goes better
+than the table foresaw, the squares of the chosen line gain on those of the line passed over.
 """
 
 import functools
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
+from scipy.signal import lfilter
 
-from chessworth.board.position import KINGS
+from chessworth.board.position import KINGS, Positions
 from chessworth.compute.executors import run_shards
 from chessworth.compute.progress import progress
-from chessworth.search.book.openings import Lines, book
-from chessworth.search.table import REACHABLE, PieceSquareTable
-from chessworth.studies.arena.method.match import Contestant, first_players_points, play_openings
+from chessworth.search.alphabeta import searcher
+from chessworth.search.book.openings import book
+from chessworth.search.exploring import TURN, explore
+from chessworth.search.games import LONGEST_GAME
+from chessworth.search.table import REACHABLE, PieceSquareTable, middlegame_share, placements
+from chessworth.studies.arena.method.match import START
+from chessworth.studies.arena.method.scores import Floats
 from chessworth.studies.arena.settings import SelfPlay
 
-Floats = NDArray[np.float64]
+GAMES_A_ROUND, SHARD = 2000, 25
+SCALE = 5.5
+"""A lead of x pawns foretells a result of tanh(x / SCALE), where a win is 1 and a loss -1."""
+LAMBDA = 0.96
+"""Of TD(λ): the share of a surprise that is credited to the ply before."""
 
-PAIRS_A_STEP, SHARD = 128, 16
-BASE_SPREAD = (0.16, 0.35, 0.35, 0.5, 1.0)
-"""The size in pawns of a variation of each base value."""
-SQUARE_SPREAD = 0.5
-"""That of a piece's squares, as a share of their distance from its base value."""
-
-
-def patterns(table: PieceSquareTable) -> Floats:
-    """Shape (22, 2, 6, 64): the variations, each at its usual size."""
-    found = []
-    for phase, piece in np.ndindex(2, 6):
-        squares = table.values[phase, piece]
-        base = squares[:32][REACHABLE[piece, :32]].mean()  # on the piece's own half of the board
-        boards = [np.full(64, BASE_SPREAD[piece])] if piece != KINGS else []
-        for board in (*boards, SQUARE_SPREAD * (squares - base)):
-            found.append(np.zeros((2, 6, 64)))
-            found[-1][phase, piece] = board * REACHABLE[piece]
-    return np.array(found)
+BASE_SPREAD = (0.4, 0.8, 0.8, 1.2, 2.0, 0.0)
+"""The prior of a round's change, in pawns: to each piece's base value,"""
+AREA_SPREAD, AREA_RADIUS = 0.08, 2.5
+"""to an area of the board,"""
+SQUARE_SPREAD = 0.015
+"""and to one square."""
+WINGS, PHASES = 0.7, 0.2
+"""The correlation of changes on the two wings, and in the two phases."""
 
 
-def _duels(values: Floats, depth: int, shard: tuple[Floats, Lines]) -> Floats:
-    """For each variation and its opening: from 1 if adding it won both games, to -1."""
-    games = []
-    for pair, variation in enumerate(shard[0]):
-        plus, minus = (
-            Contestant(PieceSquareTable("", values + sign * variation), depth) for sign in (1, -1)
-        )
-        games += play_openings(plus, minus, shard[1], 0, range(pair, pair + 1))
-    return first_players_points(games).sum(axis=1) - 1
+class Choices(NamedTuple):
+    leaves: Positions
+    """Shape (n, 2, 8): the ends of the line chosen, and of one passed over."""
+    expected: Floats
+    """The result for White that the score of the chosen line foretold."""
+    advantage: Floats
+    """How much better the game then went for White."""
 
 
-def _round(values: Floats, basis: Floats, settings: SelfPlay, seed: list[int]) -> Floats:
-    """The step shrinks evenly to nothing."""
-    random, pairs = np.random.default_rng(seed), settings.games // 2
-    with progress(f"Tuning by play at depth {settings.depth}", 2 * pairs) as advance:
-        for done in range(0, pairs, PAIRS_A_STEP):
-            count = min(PAIRS_A_STEP, pairs - done)
-            variations = np.tensordot(random.choice([-1.0, 1.0], (count, len(basis))), basis, 1)
-            lines = random.choice(book(tuning=True), count, replace=False)
-            shards = [
-                (variations[i : i + SHARD], lines[i : i + SHARD]) for i in range(0, count, SHARD)
-            ]
-            results = dict(run_shards(functools.partial(_duels, values, settings.depth), shards))
-            outcomes = np.concatenate([results[index] for index in range(len(shards))])
-            step = settings.step * (1 - done / pairs)
-            values = values + step * np.tensordot(outcomes, variations, 1)
-            advance(2 * count)
-    return values
+def advantages(expected: Floats, result: float) -> Floats:
+    """Each ply's TD(λ) return, less what was expected there."""
+    surprises = np.diff(expected, append=result)
+    return np.asarray(lfilter([1], [1, -LAMBDA], surprises[::-1])[::-1])
 
 
-def tune_by_play(
-    table: PieceSquareTable, rounds: Sequence[SelfPlay], seed: int
-) -> PieceSquareTable:
-    """Only the book's openings for tuning are played."""
-    basis, values = patterns(table), table.values
-    for number, settings in enumerate(rounds):
-        values = _round(values, basis, settings, [seed, number])
-    return PieceSquareTable(table.name, values)
+def _joined(parts: list[Choices]) -> Choices:
+    return Choices(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _play(table: PieceSquareTable, depth: int, seed: int, numbers: range) -> Choices:
+    searchers = searcher(table, depth, None), searcher(table, depth, None)
+    lines, buffer, games = book(tuning=True), np.zeros(LONGEST_GAME, TURN), []
+    for number in numbers:
+        line = lines[number % len(lines)].copy()
+        points, count = explore(*searchers, START, line, (seed << 30) + number, buffer)
+        turns = buffer[:count]
+        expected, chosen = np.tanh(turns["pawns"] / SCALE), turns["chosen"]
+        advantage = advantages(expected, 2 * points - 1)
+        games.append(Choices(turns["leaves"][chosen], expected[chosen], advantage[chosen]))
+    return _joined(games)
+
+
+def _features(positions: Positions) -> sparse.csr_array:
+    """Shape (n, 768), such that a product with a table's values gives its evaluations."""
+    pieces, share = sparse.csr_array(placements(positions)), middlegame_share(positions)[:, None]
+    return sparse.hstack([pieces * share, pieces * (1 - share)], format="csr")
+
+
+def evidence(choices: Choices) -> tuple[Floats, Floats]:
+    """The normal equations of a change to the table that would explain the advantages."""
+    chosen, other = (_features(choices.leaves[:, which].copy()) for which in (0, 1))
+    design, slopes = (chosen - other) / 2, (1 - choices.expected**2) / SCALE
+    # An advantage's variance is about proportional to the slope, as in logistic regression.
+    dispersion = np.square(choices.advantage).sum() / slopes.sum()
+    information = (design.T @ (design * slopes[:, None])).toarray()
+    return information / dispersion, design.T @ choices.advantage / dispersion
+
+
+def _prior_precision() -> NDArray[np.floating]:
+    rank, file = np.divmod(np.arange(64), 8)
+
+    def near(line: NDArray[np.integer]) -> Floats:
+        return np.exp(-0.5 * (np.subtract.outer(line, line) / AREA_RADIUS) ** 2)
+
+    areas = near(rank) * (WINGS * near(np.minimum(file, 7 - file)) + (1 - WINGS) * near(file))
+    board = AREA_SPREAD**2 * areas + SQUARE_SPREAD**2 * np.eye(64)
+    pieces = np.kron(np.eye(6), board) + np.kron(np.diag(BASE_SPREAD) ** 2, np.ones((64, 64)))
+    return np.linalg.inv(np.kron([[1, PHASES], [PHASES, 1]], pieces))
+
+
+def tune_by_play(table: PieceSquareTable, settings: SelfPlay, seed: int) -> PieceSquareTable:
+    """Each round ends with a Newton step. Only the book's openings for tuning are played."""
+    prior, known = _prior_precision(), np.zeros(1)
+    rounds = np.array_split(np.arange(settings.games), -(-settings.games // GAMES_A_ROUND))
+    with progress(f"Tuning by play at depth {settings.depth}", settings.games) as advance:
+        for number, games in enumerate(rounds, 1):
+            shards = [range(start, min(start + SHARD, games[-1] + 1)) for start in games[::SHARD]]
+            task, played = functools.partial(_play, table, settings.depth, seed), {}
+            for index, choices in run_shards(task, shards):
+                played[index] = choices
+                advance(len(shards[index]))
+            information, gradient = evidence(_joined([played[i] for i in range(len(shards))]))
+            # Earlier rounds fade, as they tried another table. So steps shrink as 3 / rounds.
+            known = known * number / (number + 2) + information
+            values = table.values + np.linalg.solve(known + prior, gradient).reshape(2, 6, 64)
+            values[:, KINGS] -= values[:, KINGS].mean(axis=1, keepdims=True)
+            table = PieceSquareTable(table.name, values.round(3) * REACHABLE)
+    return table

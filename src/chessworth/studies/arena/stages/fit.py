@@ -21,8 +21,8 @@ MODEL = MODELS / "arena" / "tuned"
 def run() -> None:
     settings, hardware = section("fit_arena", FitArena), section("hardware", Hardware)
     labels = read_parquet(LABELS)
-    rounds = {str(n): each.model_dump() for n, each in enumerate(settings.self_play, 1)}
-    params = {"arm": "tuned", "seed": settings.seed, **settings.tuned.logged(), "self_play": rounds}
+    params = settings.model_dump(include={"seed", "self_play"}) | {"arm": "tuned"}
+    params |= settings.tuned.logged()
     with (
         tracked_run("squares", "tuned", params=params, datasets={"arena": LABELS}) as run,
         checkpoint_folder("arena", __name__, LABELS, [settings.tuned], settings, hardware) as kept,
@@ -38,7 +38,8 @@ def run() -> None:
             progress=True,
         )
         scores = {"best_val_mse": fit.val_mse, "test_mse_before_play": table_mse(table, labels)[0]}
-        table = tune_by_play(table, settings.self_play, settings.seed)
+        if settings.self_play:
+            table = tune_by_play(table, settings.self_play, settings.seed)
         write_text(TUNED, table.csv())
         to_saved(table).save(MODEL)
         run.log_metrics(scores | {"test_mse": table_mse(table, labels).value})

@@ -1,5 +1,6 @@
 """Value every piece on every square, train both methods, and compare a player with the masters."""
 
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -54,27 +55,36 @@ def _write_figures(masters: Survey, nets: list[TrainedRegressor]) -> None:
             write_text(OUT / f"{piece}-{method}.svg", heatmap)
 
 
-def _train(
-    method: str, training: Sample, validation: Sample, settings: Squares, checkpoints: Path
-) -> tuple[TrainedRegressor, Run]:
-    """Train in a run of its own, whose curves grow meanwhile."""
-    note(f"Training the {method} model.")
+def _open_run(method: str, settings: Squares) -> AbstractContextManager[Run]:
     params = {"arm": method, "seed": settings.seed, **getattr(settings, method).logged()}
     datasets: dict[str, Path] = {"squares": SPLITS}
     datasets |= {"player": PLAYER_LABELS} if settings.player else {}
-    with tracked_run("squares", method, params=params, datasets=datasets) as run:
-        trained = train(
-            method,
-            training,
-            validation,
-            settings,
-            section("hardware", Hardware),
-            logger=run.logger(),
-            checkpoints=checkpoints / method,
-            outputs=callback_folder(f"squares-{method}"),
-            progress=True,
-        )
-    return trained, run
+    return tracked_run("squares", method, params=params, datasets=datasets)
+
+
+def _train(
+    training: Sample, validation: Sample, settings: Squares, runs: ExitStack
+) -> list[tuple[TrainedRegressor, Run]]:
+    """Each method trains in a run of its own, which stays open in `runs` for its results."""
+    hardware, trainings = section("hardware", Hardware), [settings.paper, settings.adjusted]
+    tracked = []
+    with checkpoint_folder("squares", __name__, SPLITS, trainings, settings, hardware) as folder:
+        for method in METHODS:
+            note(f"Training the {method} model.")
+            run = runs.enter_context(_open_run(method, settings))
+            trained = train(
+                method,
+                training,
+                validation,
+                settings,
+                hardware,
+                logger=run.logger(),
+                checkpoints=folder / method,
+                outputs=callback_folder(f"squares-{method}"),
+                progress=True,
+            )
+            tracked.append((trained, run))
+    return tracked
 
 
 def _track(
@@ -94,9 +104,7 @@ def _track(
     run.log_model(model, f"squares-{method}")
 
 
-def run() -> None:
-    settings, hardware = section("squares", Squares), section("hardware", Hardware)
-    connect()
+def _run(settings: Squares, runs: ExitStack) -> None:
     frame = read_parquet(SPLITS)
     sample = Sample.of(frame)
     note(f"Valuing the squares of {sample.games:,} games.")
@@ -110,9 +118,7 @@ def run() -> None:
     player = _player_study(settings, masters.survey) if settings.player else None
 
     training, validation, test = (sample.where((frame["split"] == p).to_numpy()) for p in PARTS)
-    trainings = [settings.paper, settings.adjusted]
-    with checkpoint_folder("squares", __name__, SPLITS, trainings, settings, hardware) as folder:
-        tracked = [_train(method, training, validation, settings, folder) for method in METHODS]
+    tracked = _train(training, validation, settings, runs)
     nets = [trained for trained, _ in tracked]
     metrics = score_nets(nets, training, test, settings)
     gains = cross_validate(sample, settings)["adjusted"]
@@ -131,3 +137,10 @@ def run() -> None:
     _write_figures(masters.survey, nets)
     for trained, tracked_in in tracked:
         _track(tracked_in, trained, metrics[trained.method], corpora)
+
+
+def run() -> None:
+    settings = section("squares", Squares)
+    connect()
+    with ExitStack() as runs:
+        _run(settings, runs)
