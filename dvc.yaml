@@ -118,7 +118,6 @@ stages:
       - data/classified/endgames.parquet
       - data/predictions/endgames
       - models/endgames
-
     params: [endgames, classify, train_endgames.arms]
     outs:
       - data/results/endgames.npz
@@ -207,7 +206,7 @@ plots:
       x_label: test MSE
   - Endgame learning curve:
       x: train_positions
-      y: {reports/endgames/learning_curve.csv: [single, degree, best]}
+      y: {reports/endgames/learning_curve.csv: [single, degree]}
       y_label: test MSE
   - Square values, the paper's net:
       x: epoch

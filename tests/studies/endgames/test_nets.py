@@ -90,6 +90,13 @@ def test_an_ablation_drops_its_own_facts_alone(classified):
     assert np.flatnonzero(kept.any(axis=(0, 1))).tolist() == [1]  # whose move it is
 
 
+def test_facts_do_not_depend_on_the_number_of_cores(classified, monkeypatch):
+    positions = np.resize(from_frame(classified), (301, 8))
+    monkeypatch.setenv("CHESSWORTH_WORKERS", "3")
+    found = NETS["pieces"](4, 1).encode(Batch(positions))
+    assert all(map(np.array_equal, found, piece_facts(positions)))
+
+
 def test_facts_are_within_the_table_and_roles_follow_the_mover(classified):
     facts, _ = piece_facts(from_frame(classified))
     assert (facts.min(), facts.max() < FACTS) == (-1, True)

@@ -1,6 +1,7 @@
 """Nets that pass messages between embeddings of the pieces."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from chessworth.board.position import Positions
+from chessworth.compute.executors import core_count
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.learning.lookup import ABSENT, Lookup
 from chessworth.studies.endgames.method.batch import Batch
@@ -27,6 +29,19 @@ FACT_COLUMNS = {
 """The groups of `GraphNet`'s facts: the columns of `piece_facts`, and then of `race_facts`."""
 PARTS = (*FACT_COLUMNS, "messages", "neighbours")
 """What `GraphNet` can go without, for an ablation."""
+ROWS_A_THREAD = 100
+
+
+def _piece_facts(positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
+    """On several cores, as the facts cost more than the net does."""
+    threads = min(core_count(), len(positions) // ROWS_A_THREAD)
+    if threads < 2:
+        return piece_facts(positions)
+    first, *others = np.array_split(positions, threads)
+    with ThreadPoolExecutor(len(others)) as pool:
+        later = pool.map(piece_facts, others)
+        facts, roles = zip(piece_facts(first), *later, strict=True)
+    return np.concatenate(facts), np.concatenate(roles)
 
 
 class PieceNet(nn.Module):
@@ -46,7 +61,7 @@ class PieceNet(nn.Module):
         )
 
     def encode(self, batch: Batch) -> tuple[NDArray[Any], ...]:
-        return piece_facts(batch.positions)
+        return _piece_facts(batch.positions)
 
     def chances(self, facts: Tensor, roles: Tensor) -> Tensor:
         """Shape (n, 2): of at least a draw, and of a win. Their mean can rest at ½."""
@@ -95,7 +110,7 @@ class GraphNet(PieceNet):
         self._recent: list[tuple[Tensor, ...]] = []
 
     def _facts(self, positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
-        (facts, roles), races = piece_facts(positions), race_facts(positions)
+        (facts, roles), races = _piece_facts(positions), race_facts(positions)
         facts = np.concatenate([facts, np.where(races == ABSENT, races, races + FACTS)], axis=2)
         for group in self.without.intersection(FACT_COLUMNS):
             facts[..., FACT_COLUMNS[group]] = ABSENT
