@@ -33,7 +33,7 @@ ROWS_A_THREAD = 100
 
 
 def _piece_facts(positions: Positions) -> tuple[NDArray[Any], NDArray[Any]]:
-    """On several cores, as the facts cost more than the net does."""
+    """On local threads: `run_shards` would send these milliseconds of work to Dask."""
     threads = min(core_count(), len(positions) // ROWS_A_THREAD)
     if threads < 2:
         return piece_facts(positions)
