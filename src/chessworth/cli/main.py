@@ -1,13 +1,17 @@
 """The entry point."""
 
+import pkgutil
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
 from chessworth.compute.errors import plain_errors
-from chessworth.lab.registry import declared, load
+from chessworth.lab.registry import declared
 
+_NAMES = ("evaluate", "ingest", "init", "register", "setup", "summary", "sweep", "tables", "ui")
+COMMANDS = {name: f"chessworth.cli.commands.{name}:command" for name in _NAMES}
+COMMANDS["download"] = "chessworth.cli.commands.download:app"
 AUDIENCES = {
     "For researchers": "init setup sweep ui summary register tables download ingest multiway",
     "For coaches and players": "coach review explain place influence evaluate squares",
@@ -37,8 +41,8 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(lambda: None)
-    for name in sorted(declared("commands")):
-        command = load("commands", name)
+    for name, target in sorted((COMMANDS | declared("commands")).items()):
+        command = pkgutil.resolve_name(target)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:

@@ -44,14 +44,6 @@ _CORE = Study(
         "sweep": "lab.sweeps.settings:Sweep",
     },
     stages={name: f"lab.stages.{name}:run" for name in ("check", "ingest", "split", "report")},
-    commands={
-        **{
-            name: f"cli.commands.{name}:command"
-            for name in ("evaluate", "ingest", "init", "setup", "summary", "sweep", "tables", "ui")
-        },
-        "register": "cli.commands.register:command",
-        "download": "cli.commands.download:app",
-    },
     public={
         "ChessworthError": "compute.errors:ChessworthError",
         "Evaluation": "evaluators.protocol:Evaluation",

@@ -2,6 +2,7 @@
 
 NAMES = (
     "squares",
+    "context",
     "arena",
     "endgames",
     "multiway",
@@ -10,5 +11,6 @@ NAMES = (
     "fairy",
     "coach",
     "placement",
+    "positions",
 )
 """In the order of the report."""

@@ -1,0 +1,1 @@
+"""Files of labelled positions: their formats, and shards to train on."""

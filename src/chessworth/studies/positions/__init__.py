@@ -1,0 +1,5 @@
+"""Labelled positions from the files that researchers already hold."""
+
+from chessworth.lab.registry import Study
+
+STUDY = Study()
