@@ -2,4 +2,8 @@
 
 from chessworth.lab.registry import Study
 
-STUDY = Study()
+STUDY = Study(
+    settings={"positions": "stages:PositionFiles"},
+    stages={"positions": "stages:run"},
+    checks={"positions": "stages:check"},
+)
