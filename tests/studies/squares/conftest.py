@@ -14,12 +14,18 @@ STARTER = Path(__file__).parents[3] / "data" / "starter" / "masters.pgn.zst"
 
 
 @pytest.fixture(scope="session")
-def frame(tmp_path_factory):
-    """Every third position of 700 master games, with no labels yet."""
+def positions(tmp_path_factory):
+    """Those of 700 master games."""
     out = tmp_path_factory.mktemp("masters")
     ingest([STARTER], out, GameFilter(max_games=700))
-    positions = pl.read_parquet(out / POSITIONS).filter(pl.col("ply") >= 10, pl.col("ply") % 3 == 0)
-    return positions.with_columns(group="game", pawns=0.0, best_move=pl.lit(0, pl.UInt16))
+    return pl.read_parquet(out / POSITIONS)
+
+
+@pytest.fixture(scope="session")
+def frame(positions):
+    """Every third position, with no labels yet."""
+    rows = positions.filter(pl.col("ply") >= 10, pl.col("ply") % 3 == 0)
+    return rows.with_columns(group="game", pawns=0.0, best_move=pl.lit(0, pl.UInt16))
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,6 @@
 """Value the squares in your own games."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Unpack
@@ -13,15 +13,19 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet, write_csv
 from chessworth.compute.outputs import STAMPED, output_folder
 from chessworth.evaluators.arguments import Uci
-from chessworth.evaluators.labelling import label_chunks, source_name
 from chessworth.evaluators.protocol import Evaluator
-from chessworth.evaluators.settings import LabelSquares
 from chessworth.games.dataset import GAMES, POSITIONS, dataset_marks
 from chessworth.games.ingest import ingest
 from chessworth.games.settings import GameFilter
 from chessworth.games.sources import find_files
 from chessworth.lab.evaluators import open_evaluator
 from chessworth.pages.html.page import page
+from chessworth.studies.squares.method.labels import (
+    LabelSquares,
+    label_chunks,
+    source_name,
+    whole_game_groups,
+)
 from chessworth.studies.squares.method.player import Player, find_player
 from chessworth.studies.squares.method.sample import Sample
 from chessworth.studies.squares.method.scores import cross_validate, cross_validate_paper
@@ -64,13 +68,14 @@ def _sample(
     player: Player | None,
 ) -> Sample:
     """Label the ingested positions, with those of only a few games in memory unpacked."""
-    chunks = (
-        read_parquet(
-            read / POSITIONS, where=pl.col("game").is_between(first, first + CHUNK_GAMES - 1)
-        )
-        for first in range(0, games.height, CHUNK_GAMES)
-    )
-    frames = label_chunks(chunks, labelling, evaluator, games)
+
+    def chunks() -> Iterator[pl.DataFrame]:
+        for first in range(0, games.height, CHUNK_GAMES):
+            in_chunk = pl.col("game").is_between(first, first + CHUNK_GAMES - 1)
+            yield read_parquet(read / POSITIONS, where=in_chunk)
+
+    groups = whole_game_groups(chunks(), labelling.first_ply)
+    frames = label_chunks(chunks(), groups, labelling, evaluator, games)
     if player:
         frames = (frame.join(player.sides, on="game", maintain_order="left") for frame in frames)
     sample = Sample.gathered(frames, int(games["plies"].sum()) + games.height)
@@ -83,11 +88,11 @@ def _study(
     out: Path, players: Sequence[str], labelling: LabelSquares, evaluator: Evaluator | None
 ) -> SquareValues:
     """Study the games in `out`/ingested, and write the results in `out`."""
-    read, settings, reference = (
-        out / "ingested",
-        Squares(),
-        Survey.load(reference_table(REFERENCE_FILE)),
-    )
+    read = out / "ingested"
+    reference = Survey.load(reference_table(REFERENCE_FILE))
+    # Shrinkage counts labelled positions, and a square has fewer of those between the steps.
+    shrinkage = Squares().adjusted.shrinkage / labelling.ply_step
+    settings = Squares.checked({"adjusted": {"shrinkage": shrinkage}})
     games = read_parquet(
         read / GAMES, ["game", "white", "black", "result", "plies", "white_elo", "black_elo"]
     )
@@ -118,6 +123,7 @@ def square_values(
     labels: Literal["engine", "eval", "result"] = "engine",
     engine: str | Path = "stockfish",
     nodes: int = 1000,
+    ply_step: int = 1,
     cache: bool = True,
     min_rating: int | None = None,
     max_rating: int | None = None,
@@ -134,7 +140,8 @@ def square_values(
     It writes values.csv and index.html in the folder `out`, and the games as they were read in
     `out`/ingested. `players` are the names of one person, whose own pieces are then valued.
     `labels="eval"` reads the files' [%eval] comments, and `labels="result"` uses each game's
-    result, which adds by-rating.csv; neither needs an engine. The filters are those of `ingest`.
+    result, which adds by-rating.csv; neither needs an engine. `ply_step=5` labels every fifth ply.
+    The filters are those of `ingest`.
     With fewer than 200 games, squares are pooled into zones. It takes `force` to replace a file
     that chessworth did not write.
 
@@ -152,7 +159,7 @@ def square_values(
             "encoding": encoding,
         }
     )
-    labelling = LabelSquares.checked({"source": labels, "nodes": nodes})
+    labelling = LabelSquares.checked({"source": labels, "nodes": nodes, "ply_step": ply_step})
     paths = find_files([files] if isinstance(files, str | Path) else files)
     with output_folder(out, OUTPUTS, force=force) as folder:
         evaluator = None

@@ -40,6 +40,10 @@ def command(
         str, typer.Option("--with", metavar="ENGINE", help="stockfish, or a UCI engine's path.")
     ] = "stockfish",
     nodes: Nodes = 1000,
+    ply_step: Annotated[
+        int,
+        typer.Option(metavar="N", min=1, help="Label one ply in N. 5 is nearly as sure as 1."),
+    ] = 1,
     no_cache: NoCache = False,
     min_rating: MinRating = None,
     max_rating: MaxRating = None,
@@ -67,6 +71,7 @@ def command(
         labels=labels,
         engine=engine,
         nodes=nodes,
+        ply_step=ply_step,
         cache=not no_cache,
         min_rating=min_rating,
         max_rating=max_rating,

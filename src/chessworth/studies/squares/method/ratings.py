@@ -9,8 +9,8 @@ import polars as pl
 from scipy.special import expit, stdtrit
 
 from chessworth.board.position import KINGS, PIECE_NAMES
-from chessworth.evaluators.labelling import RESULT_SCORE
 from chessworth.studies.squares.method.adjusted import material_lead
+from chessworth.studies.squares.method.labels import RESULT_SCORE
 from chessworth.studies.squares.method.sample import Floats, Sample, indicator, ranks
 
 ALL = "all"

@@ -19,9 +19,7 @@ from scipy import sparse
 
 from chessworth.board.bits import lowest
 from chessworth.board.position import PAWNS, Positions, from_frame, material_counts, piece_boards
-from chessworth.board.symmetry import hashes
 from chessworth.compute.kernels import kernel
-from chessworth.games.split import groups_of_games
 from chessworth.studies.squares.method.quiet import quiet_mask
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -109,9 +107,12 @@ def _planes(positions: Positions) -> NDArray[np.uint64]:
     )
 
 
-def _columns(frame: pl.DataFrame, positions: Positions) -> dict[str, NDArray[Any]]:
+def _columns(frame: pl.DataFrame) -> dict[str, NDArray[Any]]:
+    positions = from_frame(frame)
     side = frame["side"].to_numpy() if "side" in frame.columns else np.zeros(frame.height)
     return {
+        "packed": _planes(positions),
+        "group": frame["group"].to_numpy().astype(np.int32),
         "pawns": frame["pawns"].to_numpy().astype(np.float64),
         "turn": np.where(frame["white_to_move"].to_numpy(), 1, -1).astype(np.int8),
         "side": side.astype(np.int8),
@@ -146,37 +147,25 @@ class Sample:
     endgame: NDArray[np.bool_]
 
     @classmethod
-    def _of(
-        cls, packed: NDArray[np.uint64], group: NDArray[np.integer], columns: dict[str, Any]
-    ) -> Self:
-        group = ranks(group)
-        row = np.arange(len(packed), dtype=np.int32)
-        return cls(packed, int(group.max(initial=0)) + 1, row, group, **columns)
-
-    @classmethod
     def of(cls, frame: pl.DataFrame) -> Self:
         """From labelled rows with a `group` column, and a `side` column for one player's games."""
-        positions = from_frame(frame)
-        return cls._of(_planes(positions), frame["group"].to_numpy(), _columns(frame, positions))
+        return cls.gathered([frame], frame.height)
 
     @classmethod
     def gathered(cls, frames: Iterable[pl.DataFrame], most_rows: int) -> Self:
-        """From such rows with no `group`, a frame at a time; near-copies are found here."""
+        """From such rows, a frame at a time."""
         columns: dict[str, NDArray[Any]] = {}
-        end = 0
+        rows = 0
         for frame in frames:
-            positions, end = from_frame(frame), end + frame.height
-            part = _columns(frame, positions) | {
-                "planes": _planes(positions),
-                "key": hashes(positions),
-            }
-            for name, values in part.items():
+            for name, values in _columns(frame).items():
                 if name not in columns:
                     columns[name] = np.empty((most_rows, *values.shape[1:]), values.dtype)
-                columns[name][end - frame.height : end] = values
-        columns = {name: values[:end] for name, values in columns.items()}
-        groups = groups_of_games(columns["game"], columns.pop("key"))
-        return cls._of(columns.pop("planes"), groups[columns["game"]], columns)
+                columns[name][rows : rows + frame.height] = values
+            rows += frame.height
+        columns = {name: values[:rows] for name, values in columns.items()}
+        group = ranks(columns.pop("group"))
+        groups = int(group.max(initial=0)) + 1
+        return cls(groups=groups, row=np.arange(rows, dtype=np.int32), group=group, **columns)
 
     def __len__(self) -> int:
         return len(self.pawns)

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from chessworth.evaluators.labelling import RESULTS
 from chessworth.learning.intervals import Interval
 from chessworth.pages.html.page import Card, Claim
 from chessworth.studies.squares.figures import square_map
+from chessworth.studies.squares.method.labels import RESULTS
 from chessworth.studies.squares.method.maxims import Finding, verdict
 from chessworth.studies.squares.method.ratings import ALL
 from chessworth.studies.squares.method.scores import Metrics

@@ -1,13 +1,12 @@
-"""Give every position of a corpus an advantage in pawns."""
+"""Give the positions of a corpus an advantage in pawns."""
 
 from chessworth.compute.frames import read_parquet, write_parquet
 from chessworth.compute.progress import note
 from chessworth.compute.settings import Settings
-from chessworth.evaluators.labelling import label_pawns
-from chessworth.evaluators.settings import LabelSquares
 from chessworth.lab.engine import project_engine
 from chessworth.lab.params import section
 from chessworth.lab.project import DATA
+from chessworth.studies.squares.method.labels import LabelSquares, label_pawns
 
 
 class LabelCorpora(Settings):
