@@ -19,6 +19,12 @@ DIVERGING = ("#b35806", "#f1a340", "#fee0b6", "#f7f7f7", "#d1e5f0", "#67a9cf", "
 RED_BLUE = ("#2166ac", "#67a9cf", "#d1e5f0", "#f7f7f7", "#fddbc7", "#ef8a62", "#b2182b")
 SEQUENTIAL = ("#f7fbff", "#c6dbef", "#6baed6", "#2171b5", "#08306b")
 
+PIECE_DRAWINGS = {
+    symbol: Markup(re.sub(r' (id|class)="[^"]*"', "", drawing))
+    for symbol, drawing in chess.svg.PIECES.items()
+}
+"""By FEN letter, 45 units wide, and without ids, so that a page may hold each many times."""
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -69,7 +75,7 @@ def _square(square: int, cell: Cell, piece: chess.Piece | None, turn: int) -> Ma
         edge = Markup(' stroke="#000" stroke-width="2.5"') if cell.marked else ""
         parts.append(tile.format(cell.fill or "none", edge))
     if piece:
-        drawing = re.sub(r' (id|class)="[^"]*"', "", chess.svg.PIECES[piece.symbol()])
+        drawing = PIECE_DRAWINGS[piece.symbol()]
         place = "translate(9 3) scale(.667)" if cell.text else "translate(1.5 1.5)"
         parts.append(Markup(f'<g transform="{place}">{drawing}</g>'))
     if cell.text:

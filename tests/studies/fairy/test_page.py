@@ -85,16 +85,17 @@ def test_a_game_can_be_stepped_through(visit, tmp_path):
     fairy_values(f"{name}=BN", method="played", games=40, depth=2, out=tmp_path / "played.html")
     opened = visit(tmp_path / "played.html", 390)
 
-    def men():
-        return opened.locator(".game use").evaluate_all("u => u.map(e => e.getAttribute('href'))")
+    def symbols():
+        return opened.locator("[data-symbol]").evaluate_all("all => all.map(g => g.dataset.symbol)")
 
-    start = men()
+    start = symbols()
     assert opened.inner_text("h2") == name
-    assert (start.count("#man-X"), start.count("#man-k")) == (1, 1)
-    opened.click("text=Next")
+    assert (start.count("X"), start.count("k")) == (1, 1)
+    opened.click("[data-step=forward]")
     assert opened.inner_text("output").startswith("1. ")
-    assert sum(before != after for before, after in zip(start, men(), strict=True)) == 2
+    assert sum(before != after for before, after in zip(start, symbols(), strict=True)) == 2
+    opened.click("h1")
     for _ in range(2):
         opened.keyboard.press("ArrowLeft")
-    assert (men(), opened.inner_text("output")) == (start, "Start")
+    assert (symbols(), opened.inner_text("output")) == (start, "Start")
     assert opened.evaluate("document.documentElement.scrollWidth") <= 390

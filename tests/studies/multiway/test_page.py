@@ -35,9 +35,9 @@ def test_the_page_shows_the_board_under_the_pointer(browser, tmp_path, width):
         canvas.hover(position=spot(canvas, found, vertex))
         assert fens[vertex] == page.inner_text(".fen") + " 0 1"
         drawn = page.eval_on_selector_all(
-            '[data-piece]:not([data-piece=""])', "all => all.map(g => ({...g.dataset}))"
+            '[data-symbol]:not([data-symbol="."])', "all => all.map(g => ({...g.dataset}))"
         )
-        assert {chess.parse_square(g["square"]): g["piece"] for g in drawn} == {
+        assert {chess.parse_square(g["square"]): g["symbol"] for g in drawn} == {
             square: piece.symbol()
             for square, piece in chess.Board(fens[vertex]).piece_map().items()
         }
@@ -98,15 +98,16 @@ def test_a_click_holds_a_line_that_can_be_stepped_to_mate(visit, tmp_path):
     found = multiway(QUEEN, 2, out=tmp_path / "graph.html")
     page, fens = visit(tmp_path / "graph.html"), to_fens(found.graph.positions)
     canvas = page.locator("canvas")
-    assert page.locator(".position text").count() == 16
+    assert page.locator(".live text").count() == 16
     assert page.locator(".line button").all_inner_texts() == ["1.Qg2#"]
-    page.get_by_label("Next move").click()
+    page.get_by_label("Forward").click()
     assert "Black is checkmated" in page.inner_text(".facts")
 
     canvas.click(position=spot(canvas, found, len(fens) - 1))
     canvas.hover(position=spot(canvas, found, 5))
     assert fens[-1].startswith(page.inner_text(".fen"))
-    canvas.press("ArrowLeft")
+    page.click("h1")
+    page.keyboard.press("ArrowLeft")
     assert fens[found.graph.parents[-1]].startswith(page.inner_text(".fen"))
 
     found = multiway("8/8/8/8/6Q1/5K2/8/7k w", 2, out=tmp_path / "graph.html")

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import jinja2
 from markupsafe import Markup
 
+from chessworth.pages.boards import DARK, LIGHT, PIECE_DRAWINGS
 from chessworth.pages.charts import chart_json
 
 Verdict = Literal["supported", "contradicted", "undecided"]
@@ -92,7 +93,9 @@ _render = renderer(__file__)
 
 
 def page(title: str, body: Markup) -> str:
-    """A whole page. Plotly's script is embedded once, if a chart needs it."""
+    """A whole page. The scripts for boards and for charts are embedded once, where needed."""
+    if 'class="board live"' in body:
+        body = _render("board.html", drawings=PIECE_DRAWINGS, light=LIGHT, dark=DARK) + body
     plotly = None
     if 'class="chart"' in body:
         from plotly.offline import get_plotlyjs

@@ -1,13 +1,10 @@
 """One of a piece's games, in the form that game.js steps through."""
 
-import re
 from typing import Any
 
 import chess
-import chess.svg
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 from numpy.typing import NDArray
 
 from chessworth.studies.fairy.figures import initial
@@ -19,10 +16,6 @@ from chessworth.studies.fairy.method.search import CHECKMATE, ENDINGS
 
 SYMBOLS = "PpNnBbRrQqKkXx."
 """By man, with X for the fairy piece."""
-GLYPHS = {
-    symbol: Markup(re.sub(r' (id|class)="[^"]*"', "", drawing))
-    for symbol, drawing in chess.svg.PIECES.items()
-}
 
 
 def _written(move: int, before: NDArray[np.uint8], after: NDArray[np.uint8], fairy: str) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.learning.intervals import Interval
-from chessworth.pages.boards import board_svg
 from chessworth.pages.html.page import renderer
 from chessworth.pages.html.pictures import save_picture
 from chessworth.studies.fairy.figures import move_board, score_board
@@ -17,7 +16,7 @@ from chessworth.studies.fairy.method.arrays import imbalance_for
 from chessworth.studies.fairy.method.pieces import Piece
 from chessworth.studies.fairy.method.played import PlayedValue
 from chessworth.studies.fairy.page.charts import odds_chart, value_chart
-from chessworth.studies.fairy.page.game import GLYPHS, example_game
+from chessworth.studies.fairy.page.game import example_game
 
 Table: TypeAlias = tuple[list[str], list[list[str]]]
 
@@ -67,8 +66,6 @@ def save_played(
     body = render(
         "played.html",
         pieces=pieces,
-        glyphs=GLYPHS,
-        empty_board=board_svg({}, "A game"),
         imbalance_for=imbalance_for,
     )
     save_picture(path, "Fairy pieces valued by play", body, boards)

@@ -4,6 +4,7 @@
   const find = (selector) => root.querySelector(selector);
   const data = JSON.parse(find('script[type="application/json"]').textContent);
   const canvas = find("canvas"), select = find("select");
+  const board = new Board(find(".board"));
   const count = data.x.length;
   const GRID = 10000, REACH = 24, TAP = 6, MAX_EDGES = 30000, MAX_KEY = 30;
   // The graph is painted once for each view, so that pointing stays quick however large it is.
@@ -89,20 +90,6 @@
     waiting = true;
   }
 
-  const squareName = (square) => "abcdefgh"[square & 7] + ((square >> 3 & 7) + 1);
-
-  function drawBoard(placement, move) {
-    const squares = [...placement.replaceAll("/", "").replace(/\d/g, (gap) => " ".repeat(gap))];
-    find(".position").innerHTML = squares.map((symbol, index) => {
-      const square = index ^ 56, moved = move && [move & 63, move >> 6 & 63].includes(square);
-      const fill = moved ? "#d9cf6a" : data.squares[(index + (index >> 3)) & 1];
-      return `<g data-square="${squareName(square)}" data-piece="${symbol.trim()}"
-        transform="translate(${45 * (index & 7)} ${45 * (index >> 3)})">
-        <rect width="45" height="45" fill="${fill}"/>${data.pieces[symbol] ?? ""}</g>`;
-    }).join("") + [..."abcdefgh"].map((file, index) =>
-      `<text x="${45 * index + 22}" y="374">${file}</text><text x="-8" y="${342 - 45 * index}">${index + 1}</text>`).join("");
-  }
-
   function facts({ vertex, fen }) {
     const [mover, other] = fen.split(" ")[1] === "w" ? ["White", "Black"] : ["Black", "White"];
     const plies = data.mates[chosen] > 0 && at >= line.length - 1 - data.mates[chosen]
@@ -123,8 +110,9 @@
 
   function show(step) {
     at = Math.min(Math.max(step, 0), line.length - 1);
-    drawBoard(line[at].fen.split(" ")[0], line[at].code);
-    find(".fen").textContent = line[at].fen.split(" ").slice(0, 4).join(" ");
+    const { fen, code } = line[at];
+    board.draw({ pieces: fen, moved: at ? [code & 63, (code >> 6) & 63] : [] });
+    find(".fen").textContent = fen.split(" ").slice(0, 4).join(" ");
     find(".facts").textContent = facts(line[at]);
     find(".line").querySelectorAll("button").forEach((move, index) => (move.ariaCurrent = index + 1 === at));
     find(".release").hidden = !held;
@@ -212,18 +200,20 @@
     show(at);
   }
 
-  canvas.addEventListener("keydown", (event) => {
-    const along = { ArrowRight: 1, ArrowLeft: -1 }[event.key], across = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (event.key === "Escape") release();
-    if (!(along || across) || event.altKey || event.metaKey) return;
-    event.preventDefault();
+  function holdNeighbour(offset) {
     held = true;
-    if (along) show(at + along);
-    else choose((chosen + across + count) % count);
-  });
-  for (const button of root.querySelectorAll("[data-zoom], [data-step]")) {
-    const { zoom: factor, step } = button.dataset;
-    button.addEventListener("click", () => (factor ? zoom(Number(factor)) : hold(at + Number(step))));
+    choose((chosen + offset + count) % count);
+  }
+
+  const steps = {
+    first: () => hold(0),
+    back: () => hold(at - 1),
+    forward: () => hold(at + 1),
+    last: () => hold(line.length),
+  };
+  stepper(root, steps, { ArrowUp: () => holdNeighbour(-1), ArrowDown: () => holdNeighbour(1), Escape: release });
+  for (const button of root.querySelectorAll("[data-zoom]")) {
+    button.addEventListener("click", () => zoom(Number(button.dataset.zoom)));
   }
   find(".release").addEventListener("click", release);
   find(".reset").addEventListener("click", () => {

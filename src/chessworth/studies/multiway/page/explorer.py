@@ -1,14 +1,11 @@
 """The graph on a canvas, beside the board of a chosen vertex and the line through it."""
 
-import re
-
-import chess.svg
+import chess
 import numpy as np
 from markupsafe import Markup
 
 from chessworth.board import rules
 from chessworth.board.notation import to_fens
-from chessworth.pages.boards import DARK, LIGHT
 from chessworth.pages.html.page import renderer
 from chessworth.studies.multiway.colours import COLOURING_NAMES, COLOURINGS, Colouring, colour_key
 from chessworth.studies.multiway.method.analysis import Analysis
@@ -46,11 +43,6 @@ def explorer(analysis: Analysis, colouring: Colouring, seed: int) -> Markup:
         "keys": {
             name: key._asdict() | {"classes": key.classes[:count].tolist()}
             for name, key in keys.items()
-        },
-        "squares": [LIGHT, DARK],
-        "pieces": {
-            symbol: re.sub(r' (id|class)="[^"]*"', "", drawing)
-            for symbol, drawing in chess.svg.PIECES.items()
         },
     }
     return render(
