@@ -21,7 +21,7 @@ from benchmarks.measure import SHARED, Result
 from chessworth.board.tactics import points
 from chessworth.compute.bundled import CACHE
 from chessworth.evaluators.engine import Engine
-from chessworth.evaluators.locate import user_store
+from chessworth.lab.evaluators import user_store
 from chessworth.learning.intervals import mean_interval
 from chessworth.studies.shapley.api import NODES
 from chessworth.studies.shapley.method.reasons import Weighting, find_reasons

@@ -13,8 +13,9 @@ import numpy as np
 import shap
 
 from benchmarks.measure import Result
+from chessworth.compute.bundled import CACHE
 from chessworth.evaluators.engine import Engine
-from chessworth.evaluators.locate import CACHE, user_store
+from chessworth.lab.evaluators import user_store
 from chessworth.studies.shapley.method.estimate import estimate
 from chessworth.studies.shapley.method.exact import shapley_values
 from chessworth.studies.shapley.method.game import PieceGame

@@ -68,13 +68,45 @@ def test_an_engine_that_crashes_or_hangs_is_restarted(fake_engine, positions, fa
     assert np.abs(result.pawns * 100) == pytest.approx(lengths)
 
 
-def test_a_position_that_keeps_killing_the_engine_is_reported(fake_engine, positions, capsys):
+def test_a_position_that_keeps_killing_the_engine_is_reported(fake_engine, random_boards, capsys):
+    positions = from_boards(random_boards[:120])
     fen = to_fens(positions[5:6])[0]
     engine = Engine(fake_engine(f"{fen!r} in fen", "os._exit(1)"), nodes=1)
     assert np.flatnonzero(~engine.evaluate(positions).known).tolist() == [5]
     assert fen in capsys.readouterr().err
     with pytest.raises(ChessworthError, match=fen):
         require(engine, positions)
+
+
+def test_blocks_repeat_on_any_cores_and_stay_out_of_the_positions_keys(
+    stockfish, positions, tmp_path, monkeypatch
+):
+    positions = np.concatenate([from_fens(["k7/1Q6/1K6/8/8/8/8/8 b"]), positions[:50]])
+    engine = Engine(nodes=300, store=tmp_path / "labels.sqlite")
+    blocks = engine.evaluate_in_blocks(positions, 20)
+    with chess.engine.SimpleEngine.popen_uci(str(stockfish)) as theirs:
+        theirs.configure({"Hash": 1})
+        limit = chess.engine.Limit(nodes=300)
+        moves = [
+            theirs.play(to_board(row), limit, game=index // 20).move
+            for index, row in enumerate(positions[1:])
+        ]
+    assert list(map(to_move, blocks.best_move[1:])) == moves
+    assert blocks.pawns[0] == 21
+    monkeypatch.setenv("CHESSWORTH_WORKERS", "3")
+    assert np.array_equal(Engine(nodes=300).evaluate_in_blocks(positions, 20).pawns, blocks.pawns)
+
+    assert np.array_equal(engine.evaluate_in_blocks(positions, 20).pawns, blocks.pawns)
+    assert engine.searched == 50
+    assert not np.array_equal(engine.evaluate(positions).pawns, blocks.pawns)
+    assert engine.searched == 100
+
+
+def test_a_block_starts_again_after_a_crash(fake_engine, positions):
+    crash = f"{to_fens(positions[5:6])[0]!r} in fen and not once.exists()"
+    path = fake_engine(crash, "os._exit(1)", score="searches")
+    found = Engine(path, nodes=1).evaluate_in_blocks(positions[:8])
+    assert np.abs(found.pawns * 100).round().tolist() == list(range(1, 9))
 
 
 def test_a_broken_engine_stops_the_run(fake_engine, positions):

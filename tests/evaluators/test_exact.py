@@ -18,6 +18,7 @@ from chessworth.evaluators.table import LabelTable
 from chessworth.games.text import read_text
 from chessworth.studies.endgames.method.labels import LabelEndgames, label_endgames, open_tables
 from tests.conftest import ROOT
+from tests.evaluators.conftest import SYZYGY
 
 WON, LOST = "8/6Q1/8/8/8/5K2/7k/8 w - -", "8/6Q1/8/8/8/5K2/7k/8 b - -"
 ROOKS = "8/8/4k3/4p3/r7/8/8/1R2K3 w - -"
@@ -33,29 +34,28 @@ def table_of(folder, text):
     return LabelTable(path)
 
 
-def test_syzygy_gives_the_starters_values(shared):
+def test_syzygy_gives_the_starters_values():
     text = read_text(ROOT / "data/starter/endgame-wdl.csv.zst")
-    rows = list(csv.DictReader(io.StringIO(text)))[::25]
-    ours = Syzygy(shared / "data/syzygy").wdl(from_fens(row["fen"] for row in rows))
+    rows = list(csv.DictReader(io.StringIO(text)))
+    rows = [row for row in rows if sum(map(str.isalpha, row["fen"].split()[0])) == 3] + rows[::500]
+    ours = Syzygy(SYZYGY).wdl(from_fens(row["fen"] for row in rows))
     known = ~np.isnan(ours)
     assert 400 < known.sum() < len(rows)
     assert ours[known].tolist() == np.array([int(row["wdl"]) for row in rows])[known].tolist()
 
 
-def test_syzygy_does_not_answer_by_a_winning_capture_alone(shared):
-    fen = "8/8/4k3/8/r7/8/7P/R3K3 w - -"  # Rxa4 wins, but there is no KRPvKR table
-    assert not Syzygy(shared / "data/syzygy").evaluate(from_fens([fen])).known[0]
+def test_syzygy_does_not_answer_by_a_winning_capture_alone():
+    fen = "8/8/4k3/8/r7/8/8/R3K3 w - -"  # Rxa4 wins, but there is no KRvKR table
+    assert not Syzygy(SYZYGY).evaluate(from_fens([fen])).known[0]
 
 
-def test_syzygy_values_moves(shared):
+def test_syzygy_values_moves():
     board = chess.Board("8/8/8/8/8/8/1q6/K6k w")
-    assert [(v.san, v.score) for v in move_values(board, Syzygy(shared / "data/syzygy"))] == [
-        ("Kxb2", 0.5)
-    ]
+    assert [(v.san, v.score) for v in move_values(board, Syzygy(SYZYGY))] == [("Kxb2", 0.5)]
 
 
-def test_a_damaged_syzygy_table_is_named(shared, tmp_path):
-    shutil.copyfile(shared / "data/syzygy/KQvK.rtbw", tmp_path / "KQvK.rtbw")
+def test_a_damaged_syzygy_table_is_named(tmp_path):
+    shutil.copyfile(SYZYGY / "KQvK.rtbw", tmp_path / "KQvK.rtbw")
     assert Syzygy(tmp_path).evaluate(from_fens([WON, LOST])).score.tolist() == [1, 1]
     (tmp_path / "KQvK.rtbw").write_bytes((tmp_path / "KQvK.rtbw").read_bytes()[:100])
     with pytest.raises(ChessworthError, match=r"KQvK\.rtbw .* damaged"):
@@ -109,8 +109,8 @@ def test_scores_are_for_the_mover(tmp_path, cursed_as_draw, scores):
     assert labels["score"].to_list() == scores
 
 
-def test_a_folder_serves_label_tables_and_syzygy(shared, tmp_path):
-    shutil.copyfile(shared / "data/syzygy/KQvK.rtbw", tmp_path / "KQvK.rtbw")
+def test_a_folder_serves_label_tables_and_syzygy(tmp_path):
+    shutil.copyfile(SYZYGY / "KQvK.rtbw", tmp_path / "KQvK.rtbw")
     table_of(tmp_path, f"fen,wdl\n{ROOKS},0")
     labels, _ = label_endgames(games_of([ROOKS, WON]), LabelEndgames(), open_tables(tmp_path))
     assert labels["source"].to_list() == ["table.csv", f"Syzygy ({tmp_path.name})"]

@@ -14,6 +14,7 @@ from chessworth.evaluators.lookahead import Lookahead, tree_sizes
 from chessworth.evaluators.protocol import Evaluation
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.lab.evaluators import evaluate
+from tests.evaluators.conftest import SYZYGY
 
 FENS = [
     "7k/8/5K2/8/8/8/8/6Q1 w - - 0 1",  # mates and stalemates
@@ -89,7 +90,7 @@ def test_a_value_that_hangs_on_an_unknown_one_is_unknown():
     ]
     found = Lookahead(Only(4), 1).evaluate(from_boards([chess.Board(fen) for fen in fens]))
     assert found.score == pytest.approx([np.nan, np.nan, 0.5, 1, np.nan], nan_ok=True)
-    assert np.isnan(found.pawns).all()
+    assert found.pawns == pytest.approx([np.nan, np.nan, np.nan, 20, np.nan], nan_ok=True)
     assert Lookahead(Only(9), 1).evaluate(from_fens(FENS[:1])).score == [1]
     assert Lookahead(Only(9), 2).evaluate(from_fens([])).score.shape == (0,)
 
@@ -102,7 +103,7 @@ def test_tree_sizes_are_the_published_perft_numbers():
 def test_a_search_that_is_too_large_is_refused_at_once():
     positions = from_fens([FENS[5], chess.STARTING_FEN])
     with pytest.raises(ChessworthError, match=r"32 plies ahead from rnbq.* allows 4 at most"):
-        Lookahead(None, 32).evaluate(positions)
+        Lookahead(Noise(), 32).evaluate(positions)
     for plies in (-1, 33):
         with pytest.raises(ChessworthError, match="0 to 32 plies"):
             Lookahead(Noise(), plies)
@@ -115,8 +116,8 @@ def test_an_engine_gets_a_smaller_tree(stockfish):
     assert engine.searched == 0
 
 
-def test_a_tablebase_agrees_with_itself_at_any_depth(shared):
-    tables, positions = Syzygy(shared / "data/syzygy"), from_fens(FENS)
+def test_a_tablebase_agrees_with_itself_at_any_depth():
+    tables, positions = Syzygy(SYZYGY), from_fens([*FENS[::2], "8/8/8/8/8/2k5/1p6/3K4 b"])
     exact = tables.evaluate(positions).score
     assert set(exact) == {0, 0.5, 1}
     assert (Lookahead(tables, 2).evaluate(positions).score == exact).all()

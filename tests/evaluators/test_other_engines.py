@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from chessworth.board.notation import from_fens, to_board
+from chessworth.board.notation import from_fens, to_board, to_move
 from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators import engine as engines
@@ -110,9 +110,28 @@ def test_an_engine_rebuilt_during_a_run_is_noticed(fake_engine, positions):
         engine.evaluate(positions)
 
 
-def test_a_file_that_is_not_there_is_mentioned(fake_engine, capsys):
-    Engine(fake_engine(name=DECLARED), nodes=1, options={"Weights File": "nett.pb"})
-    assert "nett.pb, which does not exist" in capsys.readouterr().err
+@pytest.mark.parametrize("value", ["nett.pb", "{here}/gone", "{here}:{here}/gone"])
+def test_an_option_that_names_a_missing_file_or_folder_is_refused(fake_engine, tmp_path, value):
+    path = fake_engine(name=DECLARED)
+    with pytest.raises(ChessworthError, match=r"(nett.pb|gone), which does not exist"):
+        Engine(path, nodes=1, options={"Weights File": value.format(here=tmp_path)})
+    present = {"Weights File": f"{tmp_path}:{path}", "LogFile": tmp_path / "new.log"}
+    assert str(tmp_path) in Engine(path, nodes=1, options=present).name
+
+
+@pytest.mark.parametrize(
+    ("fen", "written", "meant"),
+    [
+        ("r3k2r/8/8/8/8/8/8/R3K2R w KQkq", "e1h1", "e1g1"),
+        ("r3k2r/8/8/8/8/8/8/R3K2R b KQkq", "e8a8", "e8c8"),
+        ("k7/8/8/8/8/8/1K6/4R3 w", "e1h1", "e1h1"),
+        ("8/P1k5/8/8/8/8/8/K7 w", "a7a8Q", "a7a8q"),
+        ("8/P1k5/8/8/8/8/8/K7 w", "a7-a8=N", "a7a8n"),
+    ],
+)
+def test_moves_as_other_engines_write_them(fake_engine, fen, written, meant):
+    (code,) = Engine(fake_engine(move=written), nodes=1).evaluate(from_fens([fen])).best_move
+    assert to_move(code).uci() == meant
 
 
 def test_what_a_dying_engine_says_is_shown(tmp_path):
@@ -154,13 +173,13 @@ def test_with_several_lines_the_best_is_the_label(stockfish):
     assert read_answer(reply + b"bestmove e2e4\n") == Answer(5, None, "e2e4")
 
 
-def test_a_move_with_no_score_is_called_so(fake_engine, positions, capsys):
+def test_a_move_with_no_score_is_called_so(fake_engine, positions):
     mute = 'print("bestmove a1a2", flush=True); continue'
     with pytest.raises(ChessworthError, match="no score"):
         Engine(fake_engine("True", mute), nodes=1)
     engine = Engine(fake_engine(f"' b ' in fen and {POSITION!r} not in fen", mute), nodes=1)
-    assert engine.evaluate(positions).known.tolist() == [to_board(row).turn for row in positions]
-    assert "gave no score" in capsys.readouterr().err
+    with pytest.raises(ChessworthError, match=r"over 1%.* gave no score"):
+        engine.evaluate(positions)
 
 
 def test_labels_stored_by_name_go_only_to_an_engine_that_reproduces_them(

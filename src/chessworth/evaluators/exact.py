@@ -1,12 +1,13 @@
 """What tablebases and label tables share: exact win, draw or loss values."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.board.position import Positions, white_to_move
 from chessworth.evaluators.protocol import Evaluation
+from chessworth.evaluators.rules import RuledEvaluator
 
 
 def wdl_score(wdl: NDArray[np.float64], cursed_as_draw: bool = True) -> NDArray[np.float64]:
@@ -14,13 +15,11 @@ def wdl_score(wdl: NDArray[np.float64], cursed_as_draw: bool = True) -> NDArray[
     return (np.sign(np.trunc(wdl / 2) if cursed_as_draw else wdl) + 1) / 2
 
 
-class ExactEvaluator(ABC):
-    name: str
-
+class ExactEvaluator(RuledEvaluator):
     @abstractmethod
     def wdl(self, positions: Positions) -> NDArray[np.float64]:
         """-2 to 2 for the side to move, with the fifty-move clock at zero; NaN where unknown."""
 
-    def evaluate(self, positions: Positions) -> Evaluation:
+    def evaluate_unfinished(self, positions: Positions) -> Evaluation:
         score = wdl_score(self.wdl(positions))
         return Evaluation.of_scores(np.where(white_to_move(positions), score, 1 - score))

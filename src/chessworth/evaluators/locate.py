@@ -1,10 +1,9 @@
-"""Where Stockfish and the user's label store are."""
+"""Where Stockfish is."""
 
 import os
 import shutil
 from pathlib import Path
 
-from chessworth.compute.bundled import user_folder
 from chessworth.compute.errors import ChessworthError
 
 STOCKFISH = "CHESSWORTH_STOCKFISH"
@@ -22,8 +21,3 @@ def find_stockfish() -> Path:
         "Stockfish is not installed. Run `sudo apt-get install stockfish` or "
         f"`brew install stockfish`, or set {STOCKFISH} to its path."
     )
-
-
-def user_store() -> Path:
-    """The label store of one-off commands, in CHESSWORTH_CACHE or the user's cache folder."""
-    return user_folder() / "labels.sqlite"

@@ -1,13 +1,12 @@
 """A full-width minimax search over any evaluator, a whole level of the move graph at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.board import rules
-from chessworth.board.attacks import checkers, load, store, whites_turn
+from chessworth.board.attacks import load, store
 from chessworth.board.movegen import MAX_MOVES, generate, play
 from chessworth.board.notation import to_fens
 from chessworth.board.position import Positions, distinct, white_to_move
@@ -15,14 +14,15 @@ from chessworth.board.walks import is_dead
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.kernels import kernel
 from chessworth.compute.progress import progress
-from chessworth.evaluators.engine import CHECKMATE_PAWNS, Engine
 from chessworth.evaluators.protocol import Evaluation, Evaluator, mate_pawns
+from chessworth.evaluators.rules import RuledEvaluator, with_rules
+from chessworth.evaluators.rules import scores_by_rule as scores_by_rule
 
 MAX_PLIES = 32
 MAX_POSITIONS = 2_000_000
 """The largest tree below one position: about half a minute for a net."""
 MAX_ENGINE_POSITIONS = 50_000
-"""The same for an engine, which searches at every leaf."""
+"""The same for an evaluator that searches at every leaf."""
 BATCH = 100_000
 """Positions of one level that are held at a time, which bounds the memory at any depth."""
 
@@ -30,20 +30,6 @@ BATCH = 100_000
 _SCORE, _MATE, _PAWNS = range(3)
 _MATE_NOW = MAX_PLIES + 1
 """In the column `_MATE`, which is 1 less for each ply to a forced mate, and 0 without one."""
-
-
-@kernel
-def scores_by_rule(positions: Positions) -> NDArray[np.float64]:
-    """The mover's score: 0 if mated, ½ in stalemate or a dead draw, and NaN if the game goes on."""
-    scores = np.full(len(positions), np.nan)
-    moves = np.empty(MAX_MOVES, np.uint16)
-    for index in range(len(positions)):
-        row = load(positions, index)
-        if is_dead(row):
-            scores[index] = 0.5
-        elif generate(row, moves) == 0:
-            scores[index] = 0.0 if checkers(row, whites_turn(row)) else 0.5
-    return scores
 
 
 @kernel
@@ -90,26 +76,20 @@ def _batches(sizes: NDArray[np.integer]) -> Iterator[NDArray[np.intp]]:
     return (rows for rows in np.split(np.arange(len(sizes)), ends) if len(rows))
 
 
-@dataclass(frozen=True)
-class Lookahead:
+class Lookahead(RuledEvaluator):
     """Gives a position the minimax value of `evaluator` over every line of `plies` moves.
 
-    Mates, stalemates and dead draws are known by rule; repetitions and the fifty-move rule are
-    not. A position stays unknown if its value hangs on one that `evaluator` leaves unknown.
+    A position stays unknown if its value hangs on one that `evaluator` leaves unknown.
     """
 
-    evaluator: Evaluator
-    plies: int
+    def __init__(self, evaluator: Evaluator, plies: int) -> None:
+        if not 0 <= plies <= MAX_PLIES:
+            raise ChessworthError(f"Look ahead by 0 to {MAX_PLIES} plies, not by {plies}.")
+        self.evaluator = with_rules(evaluator)
+        self.plies = plies
+        self.name = f"{evaluator.name}, {plies} {'ply' if plies == 1 else 'plies'} ahead"
 
-    def __post_init__(self) -> None:
-        if not 0 <= self.plies <= MAX_PLIES:
-            raise ChessworthError(f"Look ahead by 0 to {MAX_PLIES} plies, not by {self.plies}.")
-
-    @property
-    def name(self) -> str:
-        return f"{self.evaluator.name}, {self.plies} {'ply' if self.plies == 1 else 'plies'} ahead"
-
-    def evaluate(self, positions: Positions) -> Evaluation:
+    def evaluate_unfinished(self, positions: Positions) -> Evaluation:
         """Raises ChessworthError, before any search, if a position's tree is too large."""
         playable = np.flatnonzero(rules.playable(positions))
         values, moves = np.full((len(positions), 3), np.nan), np.zeros(len(positions), np.uint16)
@@ -118,15 +98,16 @@ class Lookahead:
             for rows in (playable[batch] for batch in _batches(sizes)):
                 values[rows], moves[rows] = self._search(positions[rows], self.plies)
                 advance(len(rows))
-        score, mate, pawns = values.T.copy()
-        mates = ~np.isnan(pawns) & (mate != 0)
-        moves_to_mate = (_MATE_NOW - np.abs(mate[mates]) + 1) // 2
-        pawns[mates] = np.where(moves_to_mate > 0, mate_pawns(moves_to_mate), CHECKMATE_PAWNS)
-        pawns[mates] *= np.sign(mate[mates])
-        return Evaluation(score, pawns, moves)
+        score, pawns = values[:, _SCORE].copy(), values[:, _PAWNS].copy()
+        mates = np.abs(values[:, _MATE]) > 0
+        plies_to_mate = _MATE_NOW - np.abs(values[mates, _MATE])
+        mate = np.full(len(positions), np.nan)
+        mate[mates] = np.sign(values[mates, _MATE]) * ((plies_to_mate + 1) // 2)
+        pawns[mates] = mate_pawns(mate[mates])
+        return Evaluation(score, pawns, moves, mate)
 
     def _sizes(self, positions: Positions) -> NDArray[np.int64]:
-        limit = MAX_ENGINE_POSITIONS if isinstance(self.evaluator, Engine) else MAX_POSITIONS
+        limit = MAX_ENGINE_POSITIONS if self.evaluator.searches else MAX_POSITIONS
         sizes = tree_sizes(positions, self.plies, limit)
         if len(large := positions[sizes > limit]):
             fits = next(n for n in range(self.plies) if tree_sizes(large, n + 1, limit)[0] > limit)
@@ -143,15 +124,14 @@ class Lookahead:
         by_rule, signs = scores_by_rule(positions), np.where(white_to_move(positions), 1, -1)
         over = ~np.isnan(by_rule)
         values, best_moves = np.zeros((len(positions), 3)), np.zeros(len(positions), np.uint16)
-        if (leaves := over | (plies == 0)).any():
-            found = self.evaluator.evaluate(positions[leaves])
-            values[leaves, _SCORE], values[leaves, _PAWNS] = found.score, found.pawns
-            best_moves[leaves] = found.best_move
+        if plies == 0 and not over.all():
+            found = self.evaluator.evaluate_unfinished(positions[~over])
+            values[~over, _SCORE], values[~over, _PAWNS] = found.score, found.pawns
+            best_moves[~over] = found.best_move
         values[over, _SCORE] = 0.5 + signs[over] * (by_rule[over] - 0.5)
         values[over, _MATE] = -_MATE_NOW * signs[over] * (by_rule[over] == 0)
-        values[over & ~np.isnan(values[:, _PAWNS]), _PAWNS] = 0
 
-        inner = np.flatnonzero(~leaves)
+        inner = np.flatnonzero(~over & (plies > 0))
         for rows in (inner[batch] for batch in _batches(rules.degree(positions[inner]))):
             parents, moves, children = rules.children(positions[rows])
             unique, inverse = distinct(children)

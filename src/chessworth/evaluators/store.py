@@ -41,7 +41,11 @@ class Label(NamedTuple):
 
 
 class Labels:
-    """The labels of one engine at one node limit. A key is a packed position's 64 bytes."""
+    """The labels of one engine at one node limit.
+
+    A key is a packed position's 64 bytes. Where the clock or a repetition counts, it is the FEN
+    and the moves as the engine got them.
+    """
 
     def __init__(self, database: sqlite3.Connection, search: int) -> None:
         self._database, self._search = database, search

@@ -19,16 +19,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.evaluators.identity import identity
-from chessworth.evaluators.uci_options import chosen_values, declared_options
+from chessworth.evaluators.uci_options import check_paths, chosen_values, declared_options, identity
 
 START_TIMEOUT = 20.0
-MAX_QUEUED = 100
-"""Searches sent at once. Their commands fit in a pipe, so that writing never blocks."""
+MAX_QUEUED = 12_000
+"""Bytes of commands sent at once. They fit in a pipe, so that writing never blocks."""
 
 _SCORE = re.compile(rb" score +(cp|mate) +([+-]?\d+)")
 _NOT_THE_BEST_LINE = re.compile(rb" multipv +(?!1\b)\d|^\s*info +string ")
-_BEST_MOVE = re.compile(rb"bestmove +([a-h][1-8][a-h][1-8][nbrq]?)\s")
+_BEST_MOVE = re.compile(rb"bestmove\s+([a-h][1-8])[-x]?([a-h][1-8])=?([nbrq]?)\s", re.IGNORECASE)
 
 
 class EngineFailure(Exception):
@@ -62,7 +61,7 @@ def read_answer(reply: bytes) -> Answer | None:
         start = reply.rfind(b"\n", 0, at) + 1
         line = reply[start : reply.find(b"\n", at)]
         if (score := _SCORE.search(line)) and not _NOT_THE_BEST_LINE.search(line):
-            value, uci = int(score[2]), move[1].decode()
+            value, uci = int(score[2]), b"".join(move.groups()).decode().lower()
             return Answer(value, None, uci) if score[1] == b"cp" else Answer(None, value, uci)
     return None
 
@@ -97,6 +96,7 @@ class UciProcess:
             self.name = name[1].strip() if name else path.name
             self.declared = declared_options(greeting)
             self.values = chosen_values(self.declared, launch.hash_mb, launch.options, self.name)
+            check_paths(self.declared, self.values, path)
             self.identity = identity(path, self.declared, self.values)
             for option, value in self.values.items():
                 is_button = self.declared[option.lower()].kind == "button"
@@ -181,19 +181,29 @@ class UciProcess:
         self._send(f"ucinewgame\nposition fen {fen}\ngo {limit}\n")
         return self._read(b"bestmove", timeout, watch=watch)
 
-    def search(self, fens: Sequence[str], limit: str, timeout: float) -> Iterator[Answer | None]:
-        """Search positions that have a legal move, each from a cleared state, to "nodes 1000".
+    def search(
+        self, fens: Sequence[str], limit: str, timeout: float, clear_each: bool = True
+    ) -> Iterator[Answer | None]:
+        """Search positions that have a legal move, to a limit such as "nodes 1000".
 
-        Read all the answers. `timeout` is for one position; a failure is that of the next one due.
+        A FEN may be followed by "moves ...". The engine is cleared before each position, or only
+        before the first. Read all the answers. `timeout` is for one position; a failure is that of
+        the next one due.
         """
+        commands = [
+            "ucinewgame\n" * (clear_each or index == 0) + f"position fen {fen}\ngo {limit}\n"
+            for index, fen in enumerate(fens)
+        ]
         # UCI does not allow commands during a search, but Stockfish queues these behind it. So it
         # never waits for us, and we can read its output in lumps and not wake for every line.
-        size = MAX_QUEUED if self.name.startswith("Stockfish") else 1
-        for start in range(0, len(fens), size):
-            batch = fens[start : start + size]
-            self._send("".join(f"ucinewgame\nposition fen {fen}\ngo {limit}\n" for fen in batch))
-            for waiting in range(len(batch), 0, -1):
-                yield read_answer(self._read(b"bestmove", timeout, min(waiting - 1, 20) * 0.001))
+        longest = max(map(len, commands), default=1)
+        size = max(MAX_QUEUED // longest, 1) if self.name.startswith("Stockfish") else 1
+        pause = 0.001 if clear_each else 0.0002  # for each search that is waiting
+        for start in range(0, len(commands), size):
+            batch = commands[start : start + size]
+            self._send("".join(batch))
+            for waiting in reversed(range(len(batch))):
+                yield read_answer(self._read(b"bestmove", timeout, min(waiting, 20) * pause))
 
     def close(self) -> None:
         if self._process.returncode is None:

@@ -1,8 +1,13 @@
-"""The options that a UCI engine declares, and users' values checked against them."""
+"""A UCI engine's options: those it declares, users' values, and a digest of them all."""
 
 import difflib
+import functools
+import hashlib
+import json
+import os
 import re
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +15,10 @@ from chessworth.compute.errors import ChessworthError
 
 _DECLARATION = re.compile(r"^[ \t]*option +name +(.+?) +type +(\w+)(.*)$", re.MULTILINE)
 _OURS = {"threads": "1", "number of threads": "1", "ownbook": "false"}
+_LOG = re.compile(r"(?:\b|_)(?:log|LOG)|Log(?![a-z])|Logfile")
+_TAKES_A_PATH = re.compile(r"(?i)(?:(?<!pro)file|path|dir|directory|folder)s? ?(?:name)?$")
+_PLAINLY_A_PATH = re.compile(r"\.{0,2}/|.*\.(?:nnue|nn|net|pb|gz|onnx|bin)$")
+_MAX_SCRIPT = 100_000
 
 
 @dataclass(frozen=True)
@@ -81,3 +90,82 @@ def chosen_values(
     if values.get("UCI_Chess960") == "true":
         raise ChessworthError("Chess960 is not supported. Leave out the option UCI_Chess960.")
     return values
+
+
+@functools.lru_cache(maxsize=256)
+def _contents(path: Path, stamp: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _digest(path: Path) -> str:
+    """Of a file's contents, or of the names and sizes in a folder, such as one of tablebases."""
+    if path.is_dir():
+        sizes = sorted((p.name, p.stat().st_size) for p in path.iterdir() if p.is_file())
+        return hashlib.sha256(json.dumps(sizes).encode()).hexdigest()
+    status = path.stat()
+    return _contents(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@functools.lru_cache(maxsize=256)
+def _wrapped(program: Path, digest: str) -> list[Path]:
+    """The programs and nets that a wrapper script names. They may change while it does not."""
+    with program.open("rb") as file:
+        text = file.read(_MAX_SCRIPT).decode(errors="replace")
+    if not text.startswith("#!"):
+        return []
+    code = re.sub(r"(?m)^\s*#.*|\0", "", text)
+    words = {*re.findall(r"[\w./~+-]+", code), *re.findall(r"""(?<=["'])[^"'\n]+(?=["'])""", code)}
+    found = {
+        Path(path)
+        for word in re.findall(r"\bexec +([\w.+-]+)", code)
+        if (path := shutil.which(word))
+    }
+    for word in words:
+        for path in (Path(os.path.expanduser(word)), program.parent / word.lstrip("/")):  # noqa: PTH111
+            if "/" in word and os.path.isfile(path):  # noqa: PTH113 (it allows overlong names)
+                is_input = path.suffix in (".nnue", ".pb", ".gz", ".onnx", ".py", ".jar")
+                found |= {path} if is_input or os.access(path, os.X_OK) else set()
+    return sorted(found)
+
+
+def named_paths(option: UciOption, value: str, program: Path) -> list[Path]:
+    """The files and folders that an option names, from here or from the program's folder."""
+    if option.kind != "string" or _LOG.search(option.name):
+        return []
+    parts = dict.fromkeys(part for part in (value, *value.split(os.pathsep)) if part.strip())
+    paths = (folder / part for part in parts for folder in (Path.cwd(), program.resolve().parent))
+    return [p for p in dict.fromkeys(paths) if os.path.isfile(p) or os.path.isdir(p)]  # noqa: PTH112, PTH113
+
+
+def check_paths(
+    declared: Mapping[str, UciOption], values: Mapping[str, str], program: Path
+) -> None:
+    """Refuse an option that names a missing file or folder: engines carry on without it."""
+    for name, value in values.items():
+        option = declared[name.lower()]
+        is_input = option.kind == "string" and not _LOG.search(name)
+        is_path = _TAKES_A_PATH.search(name) or _PLAINLY_A_PATH.match(value)
+        is_unset = value == option.default or value.startswith("<")  # such as <empty>
+        if not is_input or not is_path or is_unset or os.path.exists(value):  # noqa: PTH110
+            continue
+        for part in value.split(os.pathsep):
+            if part.strip() and not named_paths(option, part, program):
+                raise ChessworthError(
+                    f"The engine's option {name} names {part}, which does not exist. Correct the "
+                    "path, or leave the option out."
+                )
+
+
+def identity(program: Path, declared: Mapping[str, UciOption], values: Mapping[str, str]) -> str:
+    """Equal for two engines only if they are one program with the same settings and files."""
+    own = _digest(program)
+    programs = [own, *sorted(_digest(path) for path in _wrapped(program, own) if path.is_file())]
+    options = {}
+    for option in declared.values():
+        value = values.get(option.name, option.default)
+        paths = named_paths(option, value, program)
+        if option.name not in values:  # a default such as "." says nothing of what is read
+            paths = [path for path in paths if path.is_file()]
+        options[option.name] = [_digest(path) for path in paths] or value
+    return hashlib.sha256(json.dumps([programs, options], sort_keys=True).encode()).hexdigest()

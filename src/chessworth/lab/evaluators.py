@@ -12,15 +12,16 @@ import chess
 import numpy as np
 
 from chessworth.board.position import Positions
+from chessworth.compute.bundled import user_folder
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import progress
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.fens import parse_fens
-from chessworth.evaluators.locate import user_store
 from chessworth.evaluators.lookahead import Lookahead
 from chessworth.evaluators.moves import MoveValue, move_values
-from chessworth.evaluators.protocol import Evaluation, Evaluator, require
+from chessworth.evaluators.protocol import Evaluation, Evaluator, complete
+from chessworth.evaluators.rules import RuledEvaluator, late_clocks, with_rules
 from chessworth.evaluators.settings import EngineSettings
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.evaluators.table import LabelTable
@@ -41,14 +42,19 @@ class PositionValue:
     """Every legal move, best first for the side to move, if they were asked for."""
 
 
+def user_store() -> Path:
+    """The label store of one-off commands, in CHESSWORTH_CACHE or the user's cache folder."""
+    return user_folder() / "labels.sqlite"
+
+
 def open_evaluator(
     name: str | Path | Evaluator = "stockfish",
     *,
     nodes: int = DEFAULT_NODES,
     cache: bool = True,
     **uci: Unpack[Uci],
-) -> Evaluator:
-    """Turn "stockfish" or a path into an evaluator; an evaluator is returned as it is.
+) -> RuledEvaluator:
+    """Turn "stockfish", a path or your own evaluator into one that obeys the rules of chess.
 
     The path is a UCI engine, a folder of Syzygy tables, a label table or a saved model. The rest
     applies to engines: `nodes`; `cache`, to keep labels in the user's cache folder; UCI `options`
@@ -56,7 +62,7 @@ def open_evaluator(
     """
     settings = EngineSettings.of(uci)
     if not isinstance(name, str | Path):
-        return name
+        return with_rules(name)
     store = user_store() if cache else None
     if name == "stockfish":
         return Engine(nodes=nodes, store=store, **uci)
@@ -70,7 +76,7 @@ def open_evaluator(
         )
     if settings.options or settings.depth:
         raise ChessworthError(f"{path} is no engine. Leave out the engine's options and depth.")
-    return _open_folder(path) if path.is_dir() else LabelTable(path)
+    return with_rules(_open_folder(path)) if path.is_dir() else LabelTable(path)
 
 
 def _open_folder(path: Path) -> Evaluator:
@@ -118,14 +124,15 @@ def evaluate(
 
 
 def position_values(
-    fens: list[str], positions: Positions, judge: Evaluator, moves: bool, plies: int = 0
+    fens: list[str], positions: Positions, judge: RuledEvaluator, moves: bool, plies: int = 0
 ) -> list[PositionValue]:
     """`evaluate`, for what `parse_fens` gives."""
     if plies:
-        result = require(Lookahead(judge, plies), positions)
+        at_root: RuledEvaluator = Lookahead(judge, plies)
         judge = Lookahead(judge, plies - 1)  # for the positions after a move
     else:
-        result = require(judge if isinstance(judge, _SHOW_PROGRESS) else _InSteps(judge), positions)
+        at_root = judge if isinstance(judge, _SHOW_PROGRESS) else _InSteps(judge)
+    result = complete(at_root.evaluate(positions, late_clocks(fens)), at_root, positions)
     lists: list[list[MoveValue] | None] = [None] * len(fens)
     if moves:
         with progress("Valuing moves", len(fens)) as advance:
@@ -136,18 +143,17 @@ def position_values(
     return list(map(PositionValue, fens, result.score.tolist(), pawns, lists))
 
 
-class _InSteps:
+class _InSteps(RuledEvaluator):
     """An evaluator that shows its progress."""
 
-    def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator, self.name = evaluator, evaluator.name
+    def __init__(self, evaluator: RuledEvaluator) -> None:
+        self.name = evaluator.name
+        self._evaluator = evaluator
 
-    def evaluate(self, positions: Positions) -> Evaluation:
-        parts = []
+    def evaluate_unfinished(self, positions: Positions) -> Evaluation:
+        found = Evaluation.unknown(len(positions))
         with progress("Evaluating", len(positions)) as advance:
-            for step in np.array_split(positions, 1 + len(positions) // _STEP):
-                part = self._evaluator.evaluate(step)
-                parts.append((part.score, part.pawns, part.best_move))
-                advance(len(step))
-        score, pawns, moves = map(np.concatenate, zip(*parts, strict=True))
-        return Evaluation(score, pawns, moves)
+            for rows in np.array_split(np.arange(len(positions)), 1 + len(positions) // _STEP):
+                found.put(rows, self._evaluator.evaluate_unfinished(positions[rows]))
+                advance(len(rows))
+        return found

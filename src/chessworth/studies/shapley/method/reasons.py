@@ -19,8 +19,7 @@ from chessworth.board.notation import from_boards, from_move, to_move
 from chessworth.board.position import Positions
 from chessworth.board.tactics import numbered, played
 from chessworth.compute.errors import ChessworthError
-from chessworth.evaluators.engine import CHECKMATE_PAWNS
-from chessworth.evaluators.protocol import Evaluator, lichess_score
+from chessworth.evaluators.protocol import CHECKMATE_PAWNS, Evaluator, lichess_score
 from chessworth.studies.shapley.method.contrast import Contrast
 from chessworth.studies.shapley.method.game import by_the_rules
 from chessworth.studies.shapley.method.roles import Role, departures, roles
