@@ -91,7 +91,7 @@ def test_a_worker_with_other_code_is_refused_until_it_restarts(cluster, tmp_path
     shutil.copytree(Path(chessworth.__file__).parent, copy, ignore=lambda *_: ["__pycache__"])
     walks = copy / "board" / "walks.py"
     source = walks.read_text()
-    walks.write_text(source + "# another version\n")
+    walks.write_text(source + "ANOTHER_VERSION = True\n")
     start(1, PYTHONPATH=str(copy.parent))
     monkeypatch.setenv("CHESSWORTH_SCHEDULER", address)
     for _ in range(2):  # the second time its files are right, but not what it has loaded

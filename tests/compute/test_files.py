@@ -1,7 +1,9 @@
 import csv
+import dataclasses
 import json
 import resource
 import signal
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -72,4 +74,6 @@ def test_damaged_and_newer_tables_are_named(tmp_path):
 
 
 def test_json_is_strict():
-    assert json.loads(to_json({"a": np.array([1, np.nan])})) == {"a": [1, None]}
+    record = dataclasses.make_dataclass("Record", ["path", "count"])(Path("é"), np.int64(3))
+    values = [np.array([1, np.nan]), np.float32("inf"), np.float64("nan"), {np.int64(2): record}]
+    assert json.loads(to_json(values)) == [[1, None], None, None, {"2": {"path": "é", "count": 3}}]

@@ -6,29 +6,28 @@ import subprocess
 import sys
 from pathlib import Path
 
-import polars as pl
 import pytest
 
 from chessworth.compute.atomic import atomic_file, write_text
 from chessworth.compute.errors import ChessworthError, plain_errors
-from chessworth.compute.frames import write_parquet
-from chessworth.compute.outputs import STAMPED, is_ours, output_folder
+from chessworth.compute.outputs import RECORD, output_file, output_folder
 
-MARKS = {"a.csv": "ply,san\n", "deep/b.csv": "ply,san\n", "c.csv": "ply,san\n"}
+NAMES = ["a.csv", "deep/b.csv", "c.csv"]
 
 
-def write(out, version, names=MARKS, **options):
-    with output_folder(out, MARKS, **options) as folder:
+def write(out, version, names=NAMES, **options):
+    with output_folder(out, NAMES, **options) as folder:
         for name in names:
             write_text(folder / name, f"ply,san\n{version}")
 
 
 def contents(folder):
-    return {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()}
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != RECORD)
+    return {str(path.relative_to(folder)): path.read_text() for path in files}
 
 
 def expected(version):
-    return {"notes.txt": "mine"} | dict.fromkeys(MARKS, f"ply,san\n{version}")
+    return {"notes.txt": "mine"} | dict.fromkeys(NAMES, f"ply,san\n{version}")
 
 
 @pytest.fixture
@@ -45,38 +44,73 @@ def test_earlier_outputs_are_replaced_or_removed_and_other_files_stay(out):
     assert set(contents(out)) == {"a.csv", "notes.txt"}
 
 
-def test_a_users_file_is_refused_before_any_work_unless_forced(out):
-    (out / "c.csv").write_text("ply,san,my notes\n")
+@pytest.mark.parametrize("change", ["edited", "unrecorded", "damaged record"])
+def test_a_file_that_may_hold_a_users_work_is_refused_before_any_work_unless_forced(out, change):
+    if change == "edited":
+        (out / "c.csv").write_text("ply,san\nold\nmy notes")
+    elif change == "unrecorded":
+        (out / RECORD).unlink()
+    else:
+        (out / RECORD).write_text("[1")
+    before = contents(out)
     with pytest.raises(ChessworthError, match=r"c\.csv.*--force"):
-        output_folder(out, MARKS).__enter__()
-    assert (out / "c.csv").read_text() == "ply,san,my notes\n"
+        output_folder(out, NAMES).__enter__()
+    assert contents(out) == before
     write(out, "new", force=True)
     assert contents(out) == expected("new")
 
 
-def test_pages_and_tables_say_who_wrote_them(tmp_path):
-    from markupsafe import Markup
-
-    from chessworth.pages.html.page import page
-
-    frame, path = pl.DataFrame({"a": [1]}), tmp_path / "file"
-    for text, ours in [(page("Title", Markup("x")), True), ("<html>chessworth</html>", False)]:
-        path.write_text(text)
-        assert is_ours(path, STAMPED) == ours
-    path.write_text(
-        '<!doctype html>\n<link rel="icon" href="data:,"><title>The first release</title>'
-        "<style>:root { --ink: #1d232a; --soft: #59636e;"
-    )
-    assert is_ours(path)
-    write_parquet(path, frame)
-    assert is_ours(path)
-    frame.write_parquet(path)
-    assert not is_ours(path)
-    path.write_bytes(b"PAR1 and no more")
-    assert not is_ours(path)
+def test_an_edit_made_during_the_work_is_neither_overwritten_nor_deleted(out):
+    with pytest.raises(ChessworthError, match="has changed"), output_folder(out, NAMES) as folder:  # noqa: PT012
+        write_text(folder / "c.csv", "new")
+        (out / "c.csv").write_text("edited")
+    write(out, "new", ["a.csv"], force=True)
+    assert contents(out) == {"a.csv": "ply,san\nnew", "c.csv": "edited", "notes.txt": "mine"}
 
 
-@pytest.mark.parametrize("step", range(7))
+def test_a_folder_may_be_moved_and_shared_between_commands(tmp_path):
+    write(tmp_path / "first", "old")
+    moved = (tmp_path / "first").rename(tmp_path / "second")
+    with output_folder(moved, ["games.pgn"]) as folder:
+        write_text(folder / "games.pgn", "*")
+    write(moved, "new")
+    assert set(contents(moved)) == {*NAMES, "games.pgn"}
+
+
+def test_a_lone_file_is_replaced_only_while_it_is_untouched(tmp_path):
+    def save(text, **options):
+        with output_file(path, [".csv"], **options) as scratch:
+            assert scratch.name == path.name
+            write_text(scratch, text)
+
+    path = tmp_path / "table.CSV"
+    path.touch()  # as mktemp leaves it
+    save("first")
+    save("second")
+    path.write_text("second, edited")
+    with pytest.raises(ChessworthError, match=r"has changed.*--force"):
+        save("third")
+    assert path.read_text() == "second, edited"
+    save("third", force=True)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(path.name, "third")]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("page.pdf", "ending in .html or .svg"),
+        ("deep", "is a folder"),
+        ("notes.txt/page.html", "notes.txt is a file"),
+        ("mine.html", "not known as chessworth's own"),
+    ],
+)
+def test_a_bad_name_for_a_lone_file_is_refused_at_once(out, name, message):
+    (out / "mine.html").write_text("mine")
+    with pytest.raises(ChessworthError, match=message):
+        output_file(out / name, [".html", ".svg"]).__enter__()
+
+
+@pytest.mark.parametrize("step", range(9))
 def test_a_failure_at_any_step_of_the_swap_changes_nothing(out, monkeypatch, step):
     rename, calls = Path.rename, iter(range(100))
 
@@ -98,19 +132,20 @@ from chessworth.compute.atomic import write_text
 from chessworth.compute.outputs import output_folder
 rename, calls = Path.rename, itertools.count()
 Path.rename = lambda *paths: os._exit(9) if next(calls) == int(sys.argv[2]) else rename(*paths)
-with output_folder(sys.argv[1], {marks}) as folder:
-    for name in {marks}:
+with output_folder(sys.argv[1], {names}) as folder:
+    for name in {names}:
         write_text(folder / name, "ply,san\\nnew")
 """
 
 
-@pytest.mark.parametrize(("step", "version"), [(0, "old"), (2, "old"), (4, "new"), (6, "new")])
+@pytest.mark.parametrize(("step", "version"), [(0, "old"), (2, "old"), (5, "new"), (8, "new")])
 def test_the_next_run_leaves_a_killed_ones_folder_whole_and_clean(out, step, version):
-    command = [sys.executable, "-c", KILLED.format(marks=MARKS), out, str(step)]
+    command = [sys.executable, "-c", KILLED.format(names=NAMES), out, str(step)]
     assert subprocess.run(command).returncode == 9
     assert list(out.glob(".*.partial"))
     write_text(out / "notes.txt", "mine")
     assert contents(out) == expected(version)
+    write(out, "newer")  # the record has stayed with its files
 
 
 def test_only_abandoned_scratch_files_are_removed(tmp_path):
@@ -124,7 +159,7 @@ def test_only_abandoned_scratch_files_are_removed(tmp_path):
 
 def test_a_failed_run_leaves_no_new_folder_and_names_no_scratch(tmp_path):
     out = tmp_path / "new" / "out"
-    with pytest.raises(ChessworthError) as caught, output_folder(out, MARKS) as folder:
+    with pytest.raises(ChessworthError) as caught, output_folder(out, NAMES) as folder:
         raise ChessworthError(f"See {folder / 'a.csv'}.")
     assert str(caught.value) == f"See {out / 'a.csv'}."
     assert not any(tmp_path.iterdir())

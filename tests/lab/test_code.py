@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 import chessworth
-from chessworth.lab.code import PACKAGE, stage_files
+from chessworth.compute.sources import PACKAGE
 from chessworth.lab.registry import declared
+from chessworth.lab.stages.check import stage_files
 from tests.conftest import ROOT
 
 LAUNCHER = {PACKAGE / name for name in ("compute/errors.py", "lab/project.py", "lab/registry.py")}

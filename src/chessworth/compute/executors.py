@@ -1,26 +1,34 @@
-"""Run shards of work on local threads, or on Dask workers when a scheduler is set.
+"""Run shards of work on local threads, or on Dask workers when CHESSWORTH_SCHEDULER is set.
 
-Threads are enough locally: compiled kernels release the GIL, and engines are processes.
+Threads are enough locally: compiled kernels release the GIL, and engines are processes. A Dask
+worker runs this very code or nothing.
 """
 
+import functools
 import importlib.util
 import itertools
+import logging
 import os
+import pickle
+import time
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from contextlib import closing, contextmanager, suppress
+from typing import Any, TypeVar
 
 from chessworth.compute.errors import ChessworthError
-
-if TYPE_CHECKING:
-    from chessworth.compute.cluster import Cluster
+from chessworth.compute.progress import note
+from chessworth.compute.sources import PACKAGE, digests
 
 Shard = TypeVar("Shard")
 Result = TypeVar("Result")
 
 SCHEDULER = "CHESSWORTH_SCHEDULER"
 WORKERS = "CHESSWORTH_WORKERS"
+CONNECT_TIMEOUT = 10
+SILENCE_TIMEOUT = 60
+"""Seconds that a scheduler may keep silent, or have no worker."""
 
 
 def core_count() -> int:
@@ -35,11 +43,12 @@ def core_count() -> int:
 
 
 def scheduler_address() -> str | None:
-    return os.environ.get(SCHEDULER) or os.environ.get("DASK_SCHEDULER_ADDRESS") or None
+    """Dask's own variables do not count: many clusters set them for every process."""
+    return os.environ.get(SCHEDULER) or None
 
 
 class _Threads:
-    """What `cluster.Cluster` is for Dask."""
+    """Local threads, all running one task."""
 
     def __init__(self, task: Callable[[Any], Any]) -> None:
         self._pool, self._task = ThreadPoolExecutor(core_count()), task
@@ -57,16 +66,145 @@ class _Threads:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _workers(task: Callable[[Any], Any]) -> "AbstractContextManager[_Threads | Cluster]":
-    if not (address := scheduler_address()):
-        return closing(_Threads(task))
+def _code_on_disk() -> dict[str, str]:
+    files = PACKAGE.rglob("[!.]*.py")
+    return digests(path for path in files if path.with_name("__init__.py").exists())
+
+
+@functools.cache
+def _code_as_loaded() -> dict[str, str]:
+    """As it was when this process first needed it. A worker keeps what it has imported."""
+    return _code_on_disk()
+
+
+@functools.lru_cache(maxsize=8)
+def _code_during(run: str) -> dict[str, str]:
+    return _code_on_disk()
+
+
+def differences(wanted: dict[str, str], run: str) -> list[str]:
+    """The files that differ here, as loaded or on the disk, which is read once for each `run`."""
+    changed = wanted.items() ^ _code_as_loaded().items()
+    changed |= wanted.items() ^ _code_during(run).items()
+    return sorted({name for name, _ in changed})
+
+
+def _guarded(task: Callable[[Any], Any]) -> Callable[[Any], tuple[str, Any]]:
+    """It returns what is wrong with the worker, or else "" and the result.
+
+    Being local it travels whole, and so runs on a worker that has another chessworth, or none.
+    """
+    wanted, run, packed = _code_as_loaded(), uuid.uuid4().hex, pickle.dumps(task)
+
+    def guarded(shard: bytes) -> tuple[str, Any]:
+        from distributed import get_worker
+
+        try:
+            from chessworth.compute.executors import differences
+        except ImportError:
+            return f"{get_worker().address} has an older chessworth, or none", None
+        if names := differences(wanted, run):
+            more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+            return f"{get_worker().address} runs other code ({', '.join(names[:3])}{more})", None
+        return "", pickle.loads(packed)(pickle.loads(shard))
+
+    return guarded
+
+
+class _Cluster:
+    """The workers of a scheduler, as they come and go, all running one task."""
+
+    def __init__(self, client: Any, address: str, task: Callable[[Any], Any]) -> None:
+        self._client, self._address = client, address
+        self._executor, self._task = client.get_executor(pure=False), _guarded(task)
+        self._slots = 0
+        self._asked_at = float("-inf")
+        self._had_workers_at = time.monotonic()
+
+    def _threads(self) -> int:
+        try:
+            return int(sum(self._client.nthreads(callback_timeout=SILENCE_TIMEOUT).values()))
+        except Exception as error:  # which kind depends on how far the client has closed
+            raise ChessworthError(
+                f"The Dask scheduler at {self._address} has gone. Start it and run again, or "
+                "unset CHESSWORTH_SCHEDULER; labels made so far are kept."
+            ) from error
+
+    def slots(self) -> int:
+        if (now := time.monotonic()) - self._asked_at >= 0.5:
+            self._slots, self._asked_at = self._threads(), now
+            if self._slots:
+                self._had_workers_at = now
+        if self._asked_at - self._had_workers_at > SILENCE_TIMEOUT:
+            raise ChessworthError(
+                f"The scheduler has no workers. Start some with `dask worker {self._address}`."
+            )
+        return max(self._slots, 1)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from distributed import KilledWorker
+
+        try:
+            yield
+        except ChessworthError:
+            raise
+        except KilledWorker as error:
+            raise ChessworthError(
+                "Workers keep dying on one piece of the work. See their logs, and give them more "
+                "memory (`dask worker --memory-limit`)."
+            ) from error
+        except Exception:
+            self._threads()
+            raise
+
+    def submit(self, shard: Any) -> Future[Any]:
+        with self._explained():
+            future: Future[Any] = self._executor.submit(self._task, pickle.dumps(shard))
+        return future
+
+    def result(self, future: Future[Any]) -> Any:
+        with self._explained():
+            fault, result = future.result()
+        if fault:
+            raise ChessworthError(
+                f"The Dask worker {fault}. Install this project's chessworth there and restart "
+                "the worker, or stop it."
+            )
+        return result
+
+
+@functools.cache
+def _announce(address: str) -> None:
+    note(f"Sending work to the Dask scheduler at {address}, as {SCHEDULER} asks.")
+
+
+@contextmanager
+def _cluster(address: str, task: Callable[[Any], Any]) -> Iterator[_Cluster]:
     if not importlib.util.find_spec("distributed"):
         raise ChessworthError(
             f"Dask is not installed. Install chessworth's `dask` extra, or unset {SCHEDULER}."
         )
-    from chessworth.compute.cluster import cluster
+    from distributed import Client
 
-    return cluster(address, task)
+    log = logging.getLogger("distributed.client")
+    level = log.level
+    log.setLevel(logging.CRITICAL)  # it logs tracebacks for what is reported here
+    try:
+        try:
+            client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise ChessworthError(
+                f"No Dask scheduler answers at {address}. Start one, or unset CHESSWORTH_SCHEDULER."
+            ) from error
+        try:
+            _announce(address)
+            yield _Cluster(client, address, task)
+        finally:
+            with suppress(OSError):
+                client.close(timeout=CONNECT_TIMEOUT)
+    finally:
+        log.setLevel(level)
 
 
 def run_shards(
@@ -79,7 +217,8 @@ def run_shards(
     """
     if not shards:
         return
-    with _workers(task) as workers:
+    address = scheduler_address()
+    with _cluster(address, task) if address else closing(_Threads(task)) as workers:
         waiting = enumerate(shards)
         running: dict[Future[Any], int] = {}
         while True:

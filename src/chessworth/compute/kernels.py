@@ -9,42 +9,45 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.dispatcher import Dispatcher
+
+from chessworth.compute.sources import imported_files, path_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_BOARD = Path(__file__).parent.parent / "board"
+_THIS_FILE = Path(__file__)
 
 
 @functools.cache
-def _cache_folder(folder: Path, callees: frozenset[Path]) -> str:
-    # Numba notices a change to a function's own file but not to the files of its callees, and
-    # would go on running old code. So the cache is named after every file a kernel may call.
-    files = {path for each in (_BOARD, folder, *callees) for path in each.glob("*.py")}
-    sources = (path.read_bytes() for path in sorted(files))
-    digest = hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text))
-    return str(folder / "__pycache__" / f"numba-{digest.hexdigest()[:12]}")
+def _inputs_digest(module: Path) -> str:
+    """Of all that a module's kernels can call or read. The rest of `compute` holds neither."""
+    files = {path for path in imported_files([module]) if path.parent != _THIS_FILE.parent}
+    digests = sorted(map(path_digest, files | {_THIS_FILE}))
+    return hashlib.sha256("".join(digests).encode()).hexdigest()[:12]
 
 
 @contextmanager
 def cached_beside(function: Callable[..., Any]) -> Iterator[None]:
-    """Within the block, Numba's decorators cache `function` in a folder that follows its code."""
-    imported = (each for each in function.__globals__.values() if isinstance(each, Dispatcher))
-    callees = frozenset(Path(inspect.getfile(each.py_func)).parent for each in imported)
-    config: Any = numba.config
-    usual = config.CACHE_DIR
-    config.CACHE_DIR = _cache_folder(Path(inspect.getfile(function)).parent, callees)
+    """Within the block, Numba's decorators cache `function` under a name that follows its imports.
+
+    Numba notices a change to a function's own file, but not to a callee or a constant from another,
+    and would go on running old code. It names cache files after the function, so a digest in that
+    name works in whichever folder it chooses: NUMBA_CACHE_DIR, `__pycache__` or the user's cache.
+    """
+    name = function.__qualname__
+    function.__qualname__ = f"{name}_{_inputs_digest(Path(inspect.getfile(function)))}"
     try:
         yield
     finally:
-        config.CACHE_DIR = usual
+        function.__qualname__ = name
 
 
 def kernel(function: Function) -> Function:
-    """Compile with Numba on first use, without the GIL, and cache the result on disk.
-
-    A kernel may call the kernels of its own folder, of `chessworth.board`, and of the folders from
-    which its module imports kernels by name.
-    """
-    with cached_beside(function):
-        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    """Compile with Numba on first use, without the GIL, and cache the result on disk."""
+    jit = functools.partial(numba.njit, nogil=True, error_model="numpy")
+    try:
+        with cached_beside(function):
+            compiled = jit(cache=True)(function)
+    except RuntimeError:  # Numba has found no folder that it can write
+        compiled = jit(cache=False)(function)
+    compiled.__qualname__ = function.__qualname__
+    return cast(Function, compiled)

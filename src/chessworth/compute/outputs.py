@@ -1,12 +1,17 @@
-"""A command's outputs in a user's folder: none of the user's files is lost, and no half is left."""
+"""Where a command's `--out` leads. Only a file that is as chessworth left it is ever replaced.
 
+The digest of each file written is recorded: in a hidden file inside an output folder, so that the
+folder can be moved or shared, and in the user's cache for a lone file.
+"""
+
+import hashlib
+import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from chessworth.compute.errors import ChessworthError
-from chessworth.compute.scratch import (
+from chessworth.compute.atomic import (
     NEW,
     OLD,
     REPLACED,
@@ -15,48 +20,59 @@ from chessworth.compute.scratch import (
     move,
     remove_abandoned,
     scratch_for,
+    write_json,
 )
+from chessworth.compute.bundled import user_folder
+from chessworth.compute.errors import ChessworthError
 
 STAMPED = ""
-"""The mark of pages and Parquet tables, which say themselves that chessworth wrote them."""
-
-_GENERATOR = b'<meta name="generator" content="chessworth">'
-_FIRST_RELEASE = (
-    b'<link rel="icon" href="data:,"><title>',
-    b"<style>:root { --ink: #1d232a; --soft:",
-)
+RECORD = ".chessworth-outputs.json"
+FORMAT_VERSION = 1
 
 
-def is_ours(path: Path, mark: str = STAMPED) -> bool:
-    """Whether chessworth wrote this file. `mark` opens a CSV file, or is near another's start."""
+def _digest(path: Path) -> str:
     with path.open("rb") as file:
-        head = file.read(4096)
-    if mark:
-        return head.startswith(mark.encode()) if path.suffix == ".csv" else mark.encode() in head
-    if head.startswith(b"PAR1"):
-        import polars as pl
-
-        damage = pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError
-        with suppress(*damage), path.open("rb") as file:
-            return "chessworth_format" in pl.read_parquet_metadata(file)
-    return _GENERATOR in head or all(sign in head for sign in _FIRST_RELEASE)
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _check(out: Path, marks: Mapping[str, str], force: bool) -> None:
-    foreign = []
-    for name, mark in marks.items():
-        path = out / name
-        if blocking := [folder for folder in path.parents if folder.is_file()]:
+def _read_record(path: Path) -> dict[str, str]:
+    """Digests by name. With no readable record, every file counts as the user's."""
+    try:
+        return dict(json.loads(path.read_bytes())["sha256"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def _write_record(path: Path, digests: Mapping[str, str]) -> None:
+    write_json(path, {"format": FORMAT_VERSION, "sha256": dict(sorted(digests.items()))})
+
+
+def _is_untouched(path: Path, digest: str | None) -> bool:
+    """Whether nothing is lost with this file: it is as chessworth left it, or empty."""
+    if not path.is_file():
+        return False
+    return path.stat().st_size == 0 or (digest is not None and _digest(path) == digest)
+
+
+def _check(folder: Path, names: Iterable[str], record: Mapping[str, str], force: bool) -> None:
+    """Raise a ChessworthError unless files of these names may be written in the folder."""
+    at_risk = []
+    for name in names:
+        path = folder / name
+        if blocking := [parent for parent in path.parents if parent.is_file()]:
             raise ChessworthError(f"{blocking[0]} is a file. Give a folder for the output.")
         if path.is_dir():
-            raise ChessworthError(f"{path} is a folder. Move it, or choose another output folder.")
-        if path.exists() and not (force or (path.is_file() and is_ours(path, mark))):
-            foreign.append(str(path))
-    if foreign:
-        them = "it" if len(foreign) == 1 else "them"
+            raise ChessworthError(f"{path} is a folder. Move it, or choose another --out.")
+        if path.exists() and not path.is_file():
+            raise ChessworthError(f"{path} is no ordinary file. Choose another --out.")
+        if path.exists() and not force and not _is_untouched(path, record.get(name)):
+            has_changed = "has changed since chessworth wrote it"
+            reason = has_changed if name in record else "is not known as chessworth's own output"
+            at_risk.append(f"{path} {reason}")
+    if at_risk:
+        them = "it" if len(at_risk) == 1 else "them"
         raise ChessworthError(
-            f"chessworth did not write {' or '.join(foreign)}. Choose another folder, or give "
-            f"--force to replace {them}."
+            f"{'; '.join(at_risk)}. Choose another --out, or give --force to replace {them}."
         )
 
 
@@ -79,37 +95,79 @@ def _swap(scratch: Path, out: Path, old: list[Path], new: list[Path]) -> None:
 
 
 @contextmanager
-def output_folder(
-    out: str | Path, marks: Mapping[str, str], *, force: bool = False
-) -> Iterator[Path]:
-    """Yield a scratch folder. If the block ends well, all its files move into `out` together.
-
-    `marks` names each file that may be written, with what tells an earlier one of ours (see
-    `is_ours`). Any other file of that name is refused at once, unless `force`. An earlier output
-    that is not written again is removed, and everything else in `out` stays.
-    """
-    out = Path(out).expanduser()
-    folders = {out, *(folder for name in marks for folder in (out / name).parents)}
-    made = sorted((folder for folder in folders if not folder.exists()), reverse=True)
-    for folder in {out, *((out / name).parent for name in marks)}:
-        remove_abandoned(folder)
-    _check(out, marks, force)
+def _staging(target: Path, folder: Path) -> Iterator[Path]:
+    """A scratch folder with an empty NEW. A failure names final paths, and leaves no new folder."""
+    missing = [path for path in (folder, *folder.parents) if not path.exists()]
     try:
-        with scratch_for(out, out, is_folder=True) as scratch:
+        with scratch_for(target, folder, is_folder=True) as scratch:
             (scratch / NEW).mkdir()
-            yield scratch / NEW
-            new = files_in(scratch / NEW)
-            written = {str(name): marks.get(str(name), STAMPED) for name in new}
-            _check(out, written, force)
-            stale = [
-                n for n, mark in marks.items() if (out / n).is_file() and is_ours(out / n, mark)
-            ]
-            old = [Path(name) for name in {*written, *stale} if os.path.lexists(out / name)]
-            _swap(scratch, out, sorted(old), new)
+            yield scratch
     except ChessworthError as error:
         error.args = (final_name(str(error)),)
         raise
     finally:
-        for folder in made:
+        for path in missing:
             with suppress(OSError):  # only if it is still empty
-                folder.rmdir()
+                path.rmdir()
+
+
+@contextmanager
+def output_folder(out: str | Path, names: Iterable[str], *, force: bool = False) -> Iterator[Path]:
+    """Yield a scratch folder. If the block ends well, all its files move into `out` together.
+
+    `names` are the files that may be written. One that is there already, and is not as chessworth
+    left it, is refused at once, unless `force`. An untouched earlier output that is not written
+    again is removed, and everything else in `out` stays.
+    """
+    out, names = Path(out).expanduser(), list(names)
+    for folder in {out, *((out / name).parent for name in names)}:
+        remove_abandoned(folder)
+    _check(out, names, _read_record(out / RECORD), force)
+    with _staging(out, out) as scratch:
+        yield scratch / NEW
+        written = {
+            name.as_posix(): _digest(scratch / NEW / name)
+            for name in files_in(scratch / NEW)
+            if name.name != RECORD
+        }
+        record = _read_record(out / RECORD)
+        _check(out, written, record, force)  # the user may have saved an edit meanwhile
+        outdated = {name for name in names if name in record and name not in written}
+        outdated = {name for name in outdated if _is_untouched(out / name, record[name])}
+        kept = {name: digest for name, digest in record.items() if name not in outdated}
+        _write_record(scratch / NEW / RECORD, kept | written)
+        new = files_in(scratch / NEW)
+        leaving = {*new, *map(Path, outdated)}
+        _swap(scratch, out, sorted(name for name in leaving if os.path.lexists(out / name)), new)
+
+
+@contextmanager
+def output_file(
+    out: str | Path | None, suffixes: Collection[str] = (), *, force: bool = False
+) -> Iterator[Path | None]:
+    """Yield a scratch path with the name of `out`, which becomes `out` if the block ends well.
+
+    Enter it before the work. It refuses a name that ends in none of `suffixes`, if any are given,
+    and, unless `force`, a file that is not as chessworth left it. For None it yields None.
+    """
+    if out is None:
+        yield None
+        return
+    path = Path(out).expanduser()
+    if path.is_dir():
+        raise ChessworthError(f"{path} is a folder. Give the name of a file.")
+    if suffixes and path.suffix.lower() not in suffixes:
+        *others, last = suffixes
+        endings = f"{', '.join(others)} or {last}" if others else last
+        raise ChessworthError(f"Cannot write {path}. Name a file ending in {endings}.")
+    place = hashlib.sha256(os.fsencode(path.parent.resolve() / path.name)).hexdigest()
+    record = user_folder() / "outputs" / f"{place[:32]}.json"
+    _check(path.parent, [path.name], _read_record(record), force)
+    with _staging(path, path.parent) as scratch:
+        new = scratch / NEW / path.name
+        yield new
+        _check(path.parent, [path.name], _read_record(record), force)
+        digest = _digest(new)
+        new.replace(path)
+    with suppress(ChessworthError):  # with a read-only cache, the next run asks for --force
+        _write_record(record, {path.name: digest})

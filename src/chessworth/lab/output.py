@@ -1,19 +1,12 @@
 """What commands print on standard output."""
 
-import contextlib
-import dataclasses
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from chessworth.compute.atomic import to_json
 
 MANY_ROWS = 1000
-"""Beyond this, layout would take longer than the work: a record or a row gets one plain line."""
-
-
-def _fields(record: Any) -> dict[str, Any]:
-    return {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+"""Beyond this, layout would take longer than the work: a row gets one plain line."""
 
 
 def _print_plain(header: Sequence[str], rows: list[Sequence[str]], title: str, left: int) -> None:
@@ -26,17 +19,7 @@ def _print_plain(header: Sequence[str], rows: list[Sequence[str]], title: str, l
 
 def print_json(value: Any) -> None:
     """Print dictionaries, lists, dataclasses and NumPy values as one strict JSON value."""
-
-    def plain(item: Any) -> Any:
-        is_record = dataclasses.is_dataclass(item) and not isinstance(item, type)
-        return dataclasses.asdict(item) if is_record else item
-
-    if isinstance(value, list) and len(value) > MANY_ROWS:
-        with contextlib.suppress(ValueError, TypeError):  # NaN or NumPy values need the slow way
-            record = json.JSONEncoder(ensure_ascii=False, allow_nan=False, default=_fields).encode
-            print("[\n" + ",\n".join(map(record, value)) + "\n]")
-            return
-    print(to_json([plain(item) for item in value] if isinstance(value, list) else plain(value)))
+    print(to_json(value))
 
 
 def print_table(

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.sources import PACKAGE
 from chessworth.evaluators.locate import find_stockfish
-from chessworth.lab.code import PACKAGE
 from chessworth.lab.params import read_params, update_params
 from chessworth.lab.project import PARAMS
 

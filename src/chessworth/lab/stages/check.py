@@ -3,12 +3,20 @@
 It always runs, and first. Its files change only with what they describe.
 """
 
+from pathlib import Path
+
 from chessworth.compute.atomic import atomic_folder, write_text
-from chessworth.lab.code import digests, stage_files
+from chessworth.compute.sources import code_files, fingerprint
 from chessworth.lab.mlflow_store import check_store
 from chessworth.lab.project import CHECKED
 from chessworth.lab.registry import declared, load
 from chessworth.lab.schema import check_params, check_paths
+
+
+def stage_files(stage: str) -> set[Path]:
+    """The package's files that a stage needs."""
+    sections = declared("sections").values() if stage == "report" else ()
+    return code_files([declared("stages")[stage], *sections])
 
 
 def run() -> None:
@@ -18,7 +26,7 @@ def run() -> None:
         from chessworth.lab.tracking import connect
 
         connect()
-    texts = {f"code/{stage}": digests(stage_files(stage)) for stage in declared("stages")}
+    texts = {f"code/{stage}": fingerprint(stage_files(stage)) for stage in declared("stages")}
     for name in declared("checks"):
         texts |= load("checks", name)(getattr(params, name)) or {}
     with atomic_folder(CHECKED) as folder:
