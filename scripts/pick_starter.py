@@ -9,16 +9,16 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
-import zstandard
 
 from chessworth.board.notation import to_fens
 from chessworth.board.position import from_frame
-from chessworth.games.dataset import GAMES, POSITIONS
-from chessworth.games.ingest import ingest
+from chessworth.games.ingest import GAMES, POSITIONS, ingest
 from chessworth.games.settings import GameFilter
-from chessworth.games.text import read_text
+from chessworth.games.text import read_text, zstd
 
-MASTERS, KASPAROVS, PIECES = 2000, 500, 5
+MASTERS, KASPAROVS, PIECES = 6000, 500, 5
+FIRST_MASTERS = 2000
+"""These open the file, and are a fair sample on their own: `max_games: 2000` gives them."""
 KASPAROV = r"^Kasparov,? (G|Gar+[iy])( \(?(RUS|URS)\)?)?$"
 """Not Kasparian, not the program Kasparov's Gambit, and not a bare surname."""
 
@@ -35,21 +35,28 @@ def pick(book: Path, values: Path, out: Path) -> None:
     ends = dict(zip(games["line"], [*games["line"][1:], len(lines) + 1], strict=True))
     # A hash of the moves is a random order that no library's next version can change.
     shuffled = games.unique("moves_hash", keep="first").sort("moves_hash")
-    masters = shuffled.head(MASTERS)
-    kasparov = shuffled.slice(MASTERS).filter(
+    first = shuffled.head(FIRST_MASTERS)
+    others = shuffled.slice(FIRST_MASTERS)
+    kasparov = others.filter(
         pl.any_horizontal(pl.col("white", "black").str.contains(KASPAROV)),
         # The book credits some games to players who were not yet born; he was born in 1963.
         pl.col("date").str.head(4).is_between(pl.lit("1975"), pl.lit("2005")),
-    )
+    ).head(KASPAROVS)
+    more = others.join(kasparov, "game", "anti", maintain_order="left").head(MASTERS - first.height)
+    picked = {
+        "masters": pl.concat([first.sort("line"), more.sort("line")]),
+        "kasparov": kasparov.sort("line"),
+        "endgames": endgames,
+    }
 
     def save(name: str, text: str) -> None:
-        packer = zstandard.ZstdCompressor(level=19, write_checksum=True)
-        (out / name).write_bytes(packer.compress(text.encode()))
+        option = zstd.CompressionParameter
+        options = {option.compression_level: 19, option.checksum_flag: 1}
+        (out / name).write_bytes(zstd.compress(text.encode(), options=options))
 
     out.mkdir(parents=True, exist_ok=True)
-    picked = {"masters": masters, "kasparov": kasparov.head(KASPAROVS), "endgames": endgames}
     for name, chosen in picked.items():
-        texts = ("\n".join(lines[at - 1 : ends[at] - 1]).strip() for at in chosen["line"].sort())
+        texts = ("\n".join(lines[at - 1 : ends[at] - 1]).strip() for at in chosen["line"])
         save(f"{name}.pgn.zst", "\n\n".join(texts) + "\n")
         print(f"{name}: {chosen.height:,} games")
 
