@@ -1,6 +1,7 @@
 """Files as people have them: dates, encodings, and the cases in ../shared with their results."""
 
 import json
+import re
 import shlex
 
 import polars as pl
@@ -9,11 +10,10 @@ from typer.testing import CliRunner
 
 from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
-from chessworth.evaluators.labelling import label_pawns
-from chessworth.evaluators.settings import LabelSquares
 from chessworth.games.api import ingest
 from chessworth.games.dates import day_span
 from chessworth.games.reading import read_one_game
+from chessworth.studies.squares.method.labels import LabelSquares, label_pawns
 
 CASES = [
     *("result-0-0.pgn", "timecontrol-minutes.pgn", "scid-symbols.pgn", "stale-castling-tag.pgn"),
@@ -90,14 +90,27 @@ def test_games_dropped_for_an_unreadable_tag_are_counted(read, capsys):
     assert "1 game whose TimeControl" in controls
 
 
-def test_cyrillic_in_a_windows_encoding_is_read_when_named_and_warned_of_when_not(read, capsys):
-    game = '[White "Свидлер, Пётр"]\r\n\r\n1. e4 *\r\n\r\n'
-    read(game.encode("cp1251"))
-    assert "`--encoding cp1251` would read 'Свидлер'" in capsys.readouterr().err
-    both = read(game.encode("cp1251") + game.encode(), encoding="windows-1251", players="Свидлер")
-    assert both.games["white"].to_list() == ["Свидлер, Пётр"] * 2
-    read('[White "Järvenpää, Guðþór"]\n\n1. e4 *'.encode("cp1252"))
-    assert "warning" not in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Свидлер, Пётр", "cp1251"), ("Dvořák, Šťastný", "cp1250")]
+)
+def test_a_file_that_is_not_unicode_says_how_it_was_read(read, capsys, name, encoding):
+    game = f'[Site "é"]\r\n[White "{name}"]\r\n\r\n1. e4 *\r\n'
+    legacy, surname = game.encode(encoding, "replace"), name.split(",")[0]
+    garbled = name.encode(encoding).decode("cp1252", "replace")
+    advice = f"taken as Windows-1252, in which a name reads '{garbled}'.*--encoding.*{surname}"
+    read(legacy)
+    assert re.search(advice, capsys.readouterr().err)
+    with pytest.raises(ChessworthError, match=f"No player matches.*{advice}"):
+        read(legacy, players=surname)
+    for content in (legacy, game.encode()):
+        assert read(content, encoding=encoding, players=surname).games["white"].item() == name
+        assert "warning" not in capsys.readouterr().err
+
+
+def test_a_file_that_stops_being_utf_8_says_so(read, capsys):
+    game = '[White "Müller"]\n\n1. e4 *\n\n'
+    read(game.encode() + b" \n" * 40_000 + game.encode("cp1252"))
+    assert "UTF-8 only in part" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("name", ["klingon", "", "base64"])
@@ -115,7 +128,7 @@ def test_a_dataset_is_not_emptied_nor_a_users_file_replaced_unless_forced(tmp_pa
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
     assert ingest(path, tmp_path, min_rating=3000, force=True).games == 0
     pl.DataFrame({"mine": [1]}).write_parquet(tmp_path / "games.parquet")
-    with pytest.raises(ChessworthError, match=r"did not write .*games\.parquet"):
+    with pytest.raises(ChessworthError, match=r"games\.parquet has changed"):
         ingest(path, tmp_path)
 
 

@@ -15,11 +15,10 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import STAMP
 from chessworth.games import ingest as streaming
 from chessworth.games import reading
-from chessworth.games.limits import MAX_GAME
-from chessworth.games.passages import passages
+from chessworth.games.passages import MAX_GAME, passages
 from chessworth.games.reader import read_game
+from chessworth.games.reading import find_files
 from chessworth.games.settings import Corpus
-from chessworth.games.sources import find_files
 from chessworth.games.text import read_text
 from chessworth.lab.stages import ingest as stage
 
@@ -55,8 +54,8 @@ def test_real_games_agree_with_python_chess(read):
 
 def test_the_starter_is_what_its_readme_says(read):
     masters, kasparov = (read(STARTER / f"{n}.pgn.zst").games for n in ("masters", "kasparov"))
-    assert (masters.height, kasparov.height) == (2000, 500)
-    assert pl.concat([masters, kasparov])["moves_hash"].n_unique() == 2500
+    assert (masters.height, kasparov.height) == (6000, 500)
+    assert pl.concat([masters, kasparov])["moves_hash"].n_unique() == 6500
     assert read(STARTER / "kasparov.pgn.zst", players="Garry Kasparov").counts.games == 500
     endgames = read(STARTER / "endgames.pgn.zst", max_pieces=5)
     positions = from_frame(endgames.positions)
@@ -169,11 +168,37 @@ def test_filters(read, moves, filters, kept):
     assert result.counts.filtered == (0 if "max_games" in filters else 4 - len(kept))
 
 
-def test_a_missing_result_warns_and_a_cut_file_rejects(read, capsys):
+def test_a_file_that_writes_no_results_is_read_with_a_warning(read, capsys):
     unended = game("1. e4 e5", Event="x", Result="1-0")
     assert read(unended * 2).games["result"].to_list() == ["1-0", "1-0"]
     assert "2 of the games have no result" in capsys.readouterr().err
-    assert "cut short" in read(game(Event="x") + unended).rejected["reason"].item()
+
+
+@pytest.mark.parametrize("order", ["wb", "bw", "wbw", "wbbw"])
+@pytest.mark.parametrize("gap", ["\n\n", " ", ""])
+def test_a_game_that_breaks_off_is_never_kept(read, order, gap):
+    broken = game("1. d4 d5 2. c4", Event="x", Result="1-0").rstrip() + gap
+    found = read("".join(game(Event="x") if kind == "w" else broken for kind in order))
+    assert found.moves == ["e2e4 e7e5"] * order.count("w")
+    assert found.rejected["reason"].str.contains("cut short").to_list() == [True] * order.count("b")
+
+
+def test_a_game_without_its_result_is_kept_if_it_is_plainly_whole(read):
+    mate = game("1. f3 e5 2. g4 Qh4#", Event="x", Result="0-1")
+    counted = game("1. d4 d5", Event="x", Result="1-0", PlyCount=2)
+    assert read(mate + counted + game(Event="x")).counts.games == 3
+
+
+def test_a_cut_archive_fails_the_stage(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("cut.pgn.zst").write_bytes((STARTER / "kasparov.pgn.zst").read_bytes()[:40_000])
+    Path("params.yaml").write_text("ingest: {player: {games: cut.pgn.zst}}")
+    with pytest.raises(ChessworthError, match=r"cut\.pgn\.zst is cut short"):
+        stage.run("player")
+    assert not Path("data/games/player/games.parquet").exists()
+    Path("params.yaml").write_text("ingest: {player: {games: cut.pgn.zst, max_games: 10}}")
+    stage.run("player")  # all that was asked for is there
+    assert pl.read_parquet("data/games/player/games.parquet").height == 10
 
 
 def test_an_endless_game_is_held_in_bounded_memory_and_lines_stay_right():

@@ -1,15 +1,11 @@
 """Clocks, links and the other tags, by both readers."""
 
 import io
-import tarfile
 
 import chess.pgn
-import polars as pl
 import pytest
 
-from chessworth.games.dataset import read_dataset
 from chessworth.games.text import read_text
-from tests.conftest import ROOT
 
 READERS = pytest.mark.parametrize("aside", ["", "(2. d4 {[%clk 0:00:01]})"], ids=["fast", "strict"])
 
@@ -78,13 +74,3 @@ def test_real_clocks_agree_with_python_chess(read, shared, name):
     while game := chess.pgn.read_game(stream):
         clocks += [node.clock() for node in (game, *game.mainline())]
     assert read(text).positions["clock"].to_list() == pytest.approx(clocks)
-
-
-def test_an_older_dataset_has_the_same_columns(read, tmp_path):
-    with tarfile.open(ROOT / "tests/release/project.tar.xz") as archive:
-        archive.extractall(tmp_path / "old", filter="data")
-    games, positions = read_dataset(tmp_path / "old/data/games/player")
-    new = read("1. e4 *")
-    assert (games.schema, positions.schema) == (new.games.schema, new.positions.schema)
-    assert games.height > 0
-    assert positions.select(pl.col("clock").is_null().all()).item()

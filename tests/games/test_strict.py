@@ -1,8 +1,10 @@
+import chess
 import pytest
 
 from chessworth.games.drafts import Rejection
-from chessworth.games.limits import MAX_COMMENT, MAX_GAME, MAX_LINE, MAX_NESTING, MAX_PLIES
+from chessworth.games.passages import MAX_COMMENT, MAX_GAME, MAX_NESTING, MAX_PLIES
 from chessworth.games.strict import read_passage
+from chessworth.games.text import MAX_LINE
 
 HEAD = '[Event "Club"]\n[White "A"]\n[Black "B"]\n\n'
 NEXT = '\n\n[Event "Next"]\n[White "C"]\n\n1. d4 {fine} d5 0-1\n'
@@ -81,7 +83,22 @@ def test_an_odds_game_loses_the_right_to_castle_with_its_rook():
     assert game.start.fen() == fen.format("Kkq")
 
 
+@pytest.mark.parametrize(
+    ("variant", "fen"),
+    [
+        ("", "4k3/pppp4/8/8/8/8/4PPPP/2R1K3 w Q - 0 1"),
+        ("", "4k2r/pppp4/8/8/8/8/4PPPP/2K1R3 w Kk - 0 1"),
+        ("From Position", "bnrbkrqn/pppppppp/8/8/8/8/PPPPPPPP/BNRBKRQN w KQkq - 0 1"),
+    ],
+)
+def test_an_odd_castling_right_that_is_never_used_is_dropped(variant, fen):
+    (game,) = read_passage(f'[Variant "{variant}"]\n[FEN "{fen}"]\n1. e4 d5 *')
+    assert game.start == chess.Board(chess.Board(fen).fen())
+
+
 REFUSED = [
+    ('[FEN "4k3/pppp4/8/8/8/8/4PPPP/1R2K3 w Q - 0 1"]\n1. O-O-O *', "Chess960"),
+    ('[FEN "4k3/pppp4/8/8/8/8/4PPPP/1R2K3 w B - 0 1"]\n1. e4 *', "Chess960"),
     (HEAD + "1. e4 N f6 2. d4 *", "'N f6' may be one move"),
     (HEAD + "1. e4 {open e5 2. Nf3 Nc6 {shut} 3. d4 1-0", "is illegal"),
     ('[Variant "Odds Chess"]\n\n1. e4 *', "variant 'Odds Chess'"),

@@ -9,13 +9,13 @@ import re
 import chess
 import numpy as np
 import pytest
-import zstandard
 
 from chessworth.board.notation import from_boards, from_move
 from chessworth.board.position import from_frame
 from chessworth.games.fast import plain_games, replayed
 from chessworth.games.passages import passages
 from chessworth.games.strict import Game, read_passage
+from chessworth.games.text import zstd
 
 STARTS = [
     "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1",
@@ -73,7 +73,7 @@ def test_random_games_in_random_styles_come_back(read, seed):
     text, games = random_file(rng, 25)
     data = text.replace("\n", ["\n", "\r\n", "\r", "\r\n"][seed])
     data = data.encode(["utf-8", "utf-8-sig", "utf-16", "utf-16-be"][seed])
-    result = read([gzip.compress, bz2.compress, lzma.compress, zstandard.compress][seed](data))
+    result = read([gzip.compress, bz2.compress, lzma.compress, zstd.compress][seed](data))
 
     assert result.rejected.is_empty()
     assert result.games["final_fen"].to_list() == [board.fen() for _, board, _ in games]

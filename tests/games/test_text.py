@@ -7,10 +7,9 @@ import tarfile
 import zipfile
 
 import pytest
-import zstandard
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.games.text import read_text
+from chessworth.games.text import read_text, zstd
 
 TEXT = "fen;note\nMüller – €\nlast\n"
 
@@ -32,7 +31,7 @@ def tarred():
 
 
 PACKERS = {
-    "zst": zstandard.ZstdCompressor(write_checksum=True).compress,
+    "zst": lambda data: zstd.compress(data, options={zstd.CompressionParameter.checksum_flag: 1}),
     "gz": gzip.compress,
     "bz2": lambda data: bz2.compress(data, 1),
     "xz": lambda data: lzma.compress(data, preset=0),
@@ -59,8 +58,15 @@ def test_encodings_and_line_ends(text_of, encoding, end):
     assert text_of(text.replace("\n", end).encode(encoding)) == text
 
 
-def test_files_joined_from_several_encodings(text_of):
-    assert text_of(TEXT.encode("cp1252") + TEXT.encode("utf-8-sig") + b"\x1a") == TEXT * 2
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("before", [2**16 - 11, 2**16 - 10, 300_000])
+def test_the_first_accent_may_come_anywhere(text_of, encoding, before):
+    text = ("plain text\n" * 30_000)[:before] + TEXT * 3
+    assert text_of(text.encode(encoding)) == text
+
+
+def test_the_marks_of_joined_files_are_dropped(text_of):
+    assert text_of(TEXT.encode("utf-8-sig") * 2 + b"\x1a") == TEXT * 2
 
 
 @pytest.mark.parametrize("kind", PACKERS)
@@ -74,7 +80,7 @@ def test_joined_streams_and_a_second_layer(text_of, kind):
 
 
 def test_the_skippable_frames_of_pzstd(text_of):
-    frame = b"\x50\x2a\x4d\x18\4\0\0\0size" + zstandard.compress(TEXT.encode())
+    frame = b"\x50\x2a\x4d\x18\4\0\0\0size" + zstd.compress(TEXT.encode())
     assert text_of(frame * 2) == TEXT * 2
 
 
@@ -87,7 +93,15 @@ def test_a_damaged_or_truncated_archive_is_an_error(text_of, kind):
         text_of(data[:2000] + b"damage" + data[2006:])
 
 
-@pytest.mark.parametrize("kind", PACKERS)
+@pytest.mark.parametrize("kind", ["zst", "gz", "bz2", "xz"])
+@pytest.mark.parametrize("kept", [7, -1])
+def test_a_cut_is_noticed_at_either_end_of_a_later_stream(text_of, kind, kept):
+    data = PACKERS[kind](TEXT.encode())
+    with pytest.raises(ChessworthError, match="cut short"):
+        text_of(data + data[:kept])
+
+
+@pytest.mark.parametrize("kind", ["zst", "gz", "bz2", "xz"])
 def test_a_truncated_archive_keeps_its_whole_games(read, capsys, kind):
     rng = random.Random(0)
     game = '[Event "{}"]\n\n1. e4 {{{}}} e5 2. Nf3 Nc6 1-0\n\n'

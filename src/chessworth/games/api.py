@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from chessworth.games import ingest as streaming
-from chessworth.games.reading import IngestCounts
+from chessworth.games.reading import IngestCounts, find_files
 from chessworth.games.settings import GameFilter
-from chessworth.games.sources import find_files
 
 
 def ingest(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from chessworth.games.clocks import CLOCK
-from chessworth.games.limits import MAX_COMMENT, MAX_NESTING, MAX_PLIES
+from chessworth.games.passages import MAX_COMMENT, MAX_NESTING, MAX_PLIES
 from chessworth.games.spelling import looks_like_move
 
 EVAL = r"\[%eval\s+([^\]\s][^\]]{0,40})\]"

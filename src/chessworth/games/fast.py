@@ -12,7 +12,7 @@ from rust_pgn_reader_python_binding import parse_games
 from chessworth.compute.executors import core_count
 from chessworth.games.clocks import CLOCK
 from chessworth.games.drafts import EVAL
-from chessworth.games.limits import MAX_COMMENT, MAX_PLIES
+from chessworth.games.passages import MAX_COMMENT, MAX_PLIES
 from chessworth.games.strict import DECIDED
 
 TAGS = {

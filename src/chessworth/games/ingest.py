@@ -7,14 +7,17 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 
+from chessworth.compute.atomic import final_name
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import STAMP, write_csv
 from chessworth.compute.outputs import output_folder
 from chessworth.compute.progress import warn
-from chessworth.compute.scratch import final_name
-from chessworth.games.dataset import GAMES, POSITIONS, REJECTED, dataset_marks
 from chessworth.games.reading import IngestCounts, Reading
 from chessworth.games.settings import GameFilter
+from chessworth.games.text import TruncatedError
+
+GAMES, POSITIONS, REJECTED = "games.parquet", "positions.parquet", "rejected.csv"
+DATASET_FILES = (GAMES, POSITIONS, REJECTED)
 
 
 class _Table:
@@ -66,15 +69,19 @@ def ingest(
     filters: GameFilter = GameFilter(),  # noqa: B008 (it is frozen)
     keep_duplicates: bool = False,
     force: bool = False,
+    refuse_truncated: bool = False,
 ) -> IngestCounts:
     """Write a `Reading` as games.parquet, positions.parquet and rejected.csv in the folder `out`.
 
     It takes `force` to replace a user's own file, or a dataset that has games with one that has
-    none. After a ChessworthError, `out` keeps what it had.
+    none. A truncated archive gives its whole games, unless `refuse_truncated`. After a
+    ChessworthError, `out` keeps what it had.
     """
-    with output_folder(out, dataset_marks(), force=force) as folder:
+    with output_folder(out, DATASET_FILES, force=force) as folder:
         reading = Reading(files, filters, keep_duplicates)
         _write(reading, folder)
+        if refuse_truncated and reading.doubts.truncated:
+            raise TruncatedError(reading.doubts.truncated[0])
         if not (reading.counts.games or force) and (held := _games_in(out)):
             reading.report()
             raise ChessworthError(

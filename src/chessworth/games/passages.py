@@ -5,17 +5,26 @@ new game starts, there is no cut, and the strict reader decides.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from chessworth.games.archives import TruncatedError
-from chessworth.games.limits import MAX_COMMENT, MAX_GAME
+from chessworth.games.text import TruncatedError
+
+# What a PGN file may hold. Each limit is far above anything real; a game past one is rejected.
+MAX_PLIES = 20_000
+"""The longest game that the 75-move rule allows has fewer than 18,000."""
+MAX_GAME = 2_000_000
+"""Characters in one game, with its tags, comments and variations."""
+MAX_COMMENT = 100_000
+"""Characters in one comment or tag."""
+MAX_NESTING = 100
+"""Variations inside variations."""
 
 Ending: TypeAlias = Literal["sound", "doubtful", "cut"]
-"""How far to trust a last game with no result. "cut" ends a truncated archive, and "doubtful" a
-file whose previous game did have its result."""
+"""How far to trust a game with no result. "cut" ends a truncated archive, and "doubtful" is in a
+file whose other games do have their results."""
 
 BLOCK = 4_000_000
 """Characters read at a time: about 7,000 bare games."""
@@ -35,8 +44,15 @@ class Passages:
     texts: list[str]
     lines: list[int]
     """Where each starts in its file, from 1."""
-    ending: Ending = "sound"
-    """Applies to the last of `texts`."""
+    has_results: bool
+    """Whether any game of the file so far ends in its result."""
+    cut: bool = False
+    """Whether these are the last of a truncated archive."""
+
+    def ending(self, index: int) -> Ending:
+        if self.cut and index == len(self.texts) - 1:
+            return "cut"
+        return "doubtful" if self.has_results else "sound"
 
 
 def _cuts(text: str, stop: int) -> list[int]:
@@ -64,14 +80,15 @@ def _cuts(text: str, stop: int) -> list[int]:
     return cuts
 
 
-def passages(stream: Iterator[str], block: int = BLOCK) -> Iterator[Passages]:
+def passages(pieces: Iterable[str], block: int = BLOCK) -> Iterator[Passages]:
     """Yield the text in order, a block at a time, in bounded memory.
 
     A passage longer than MAX_GAME loses its middle, but stays too long to be read.
     """
-    text, previous = "", ""
+    stream = iter(pieces)
+    text = ""
     line, lost_lines = 1, 0
-    ended = cut = False
+    ended = cut = has_results = False
     while not ended:
         parts, size = [text], 0
         try:
@@ -95,9 +112,6 @@ def passages(stream: Iterator[str], block: int = BLOCK) -> Iterator[Passages]:
         if len(text) > MAX_GAME + 2 * MAX_COMMENT:
             lost_lines += text.count("\n", MAX_GAME, -2 * MAX_COMMENT)
             text = text[:MAX_GAME] + text[-2 * MAX_COMMENT :]
-        if ended:
-            doubtful = [previous, *texts][-2].rstrip().endswith(_RESULTS)
-            yield Passages(texts, lines, "cut" if cut else "doubtful" if doubtful else "sound")
-        elif texts:
-            previous = texts[-1]
-            yield Passages(texts, lines)
+        has_results = has_results or any(each.rstrip().endswith(_RESULTS) for each in texts)
+        if texts:
+            yield Passages(texts, lines, has_results, cut)

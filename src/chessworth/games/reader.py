@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 
 import chess
@@ -12,13 +12,12 @@ import polars as pl
 from chessworth.board.notation import from_move, to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
-from chessworth.games.archives import TruncatedError, members
 from chessworth.games.drafts import Rejection
 from chessworth.games.fast import TAGS, plain_games, replayed
 from chessworth.games.passages import Passages, passages
 from chessworth.games.settings import GameFilter
 from chessworth.games.strict import Game, read_passage
-from chessworth.games.text import NotTextError, decode
+from chessworth.games.text import Advance, NotTextError, Text, TruncatedError, members
 
 _SCHEMA = pl.Schema(
     {
@@ -90,8 +89,7 @@ def read_block(
     rows, rejections = [], []
     sizes = np.ones(len(block.texts), np.int64)
     for index in sorted(set(range(len(block.texts))) - settled):
-        ending = block.ending if index == len(block.texts) - 1 else "sound"
-        found = list(read_passage(block.texts[index], block.lines[index], ending))
+        found = list(read_passage(block.texts[index], block.lines[index], block.ending(index)))
         sizes[index] = len(found)
         for place, game in enumerate(found):
             if isinstance(game, Game):
@@ -118,43 +116,86 @@ def _no_games(name: str, opening: str) -> str:
     return f"{name} holds no games. It seems to be {look}."
 
 
+@dataclass
+class Doubts:
+    """What reading some files has shown, beside their games."""
+
+    skipped: list[str] = field(default_factory=list)
+    """Why each member of a zip that held no games was passed over."""
+    truncated: list[str] = field(default_factory=list)
+    """The names of the archives that are cut short."""
+    encoding: str | None = None
+    """A sentence on the first file that is not Unicode, which shows one of its names."""
+    _shows_name: bool = False
+
+    def check_encoding(self, source: str, encoding: str, texts: list[str]) -> None:
+        is_unicode = encoding.startswith(("ascii", "utf"))
+        if self._shows_name or (is_unicode and not any("\ufffd" in text for text in texts)):
+            return
+        odd = "\ufffd" if is_unicode else "[^\0-\x7f]"
+        text = "".join(texts)
+        name = re.search(rf'\[(?:White|Black) "([^"\n]{{0,40}}{odd}[^"\n]{{0,40}})', text)
+        if name and is_unicode:
+            self.encoding = (
+                f"{source} is UTF-8 only in part, so a name reads {name[1]!r}. If it was joined "
+                "from several files, give those, with --encoding for the ones that need it."
+            )
+        elif name:
+            self.encoding = _encoding_advice(source, encoding, "a name", name[1])
+        elif not (self.encoding or is_unicode) and (found := re.search(odd, text)):
+            word = re.split(r'[\s"]', text[max(found.start() - 20, 0) : found.start()])[-1]
+            word += re.split(r'[\s"]', text[found.start() : found.start() + 20])[0]
+            self.encoding = _encoding_advice(source, encoding, "a word", word)
+        self._shows_name = bool(name)
+
+
+def _encoding_advice(source: str, encoding: str, what: str, example: str) -> str:
+    written = example.encode(encoding, "replace")
+    readings = {other: written.decode(other, "replace") for other in ("cp1250", "cp1251")}
+    offers = [f"{other} gives {text!r}" for other, text in readings.items() if text != example]
+    return (
+        f"{source} is not UTF-8. It was taken as {encoding}, in which {what} reads {example!r}. "
+        f"If that is wrong, give --encoding: {', '.join(offers) or 'cp850 reads old DOS files'}."
+    )
+
+
 def read_batches(
     path: Path,
-    select: Callable[[pl.DataFrame], pl.DataFrame] = lambda games: games,
-    advance: Callable[[int], None] = lambda size: None,
-    report: Callable[[str], None] = warn,
+    doubts: Doubts,
     encoding: str | None = None,
+    select: Callable[[pl.DataFrame], pl.DataFrame] = lambda games: games,
+    advance: Advance = lambda size: None,
 ) -> Iterator[GameBatch]:
     """Every game of a file, accepted, rejected or filtered out.
 
-    A truncated archive gives its whole games and a `report`. A file with no games at all is a
-    ChessworthError that says what it seems to be.
+    A truncated archive gives its whole games, and is listed in `doubts`. A file with no games at
+    all is a ChessworthError that says what it seems to be.
     """
-    found, cut, problems = False, False, []
-    try:
-        for name, chunks in members(path, advance):
-            opening, count = "", 0
-            try:
-                for block in passages(decode(chunks, name, encoding, report)):
-                    opening = opening or block.texts[0][:2000]
-                    cut |= block.ending == "cut"
-                    batch = read_block(name, block, select)
-                    count += batch.size
-                    yield batch
-                problems += [] if count else [_no_games(name, opening)]
-            except NotTextError as error:
-                problems.append(str(error))
-            found |= count > 0
-    except TruncatedError:
-        cut = True
+    found = cut = False
+    problems = []
+    for name, file in members(path, advance):
+        text = Text(file, name, encoding)
+        opening, count = "", 0
+        try:
+            for block in passages(text):
+                opening = opening or block.texts[0][:2000]
+                cut |= block.cut
+                doubts.check_encoding(name, text.encoding, block.texts)
+                batch = read_block(name, block, select)
+                count += batch.size
+                yield batch
+            if not count:
+                problems.append(_no_games(name, opening))
+        except NotTextError as error:
+            problems.append(str(error))
+        found |= count > 0
+    if cut and not found:
+        raise TruncatedError(path.name)
     if not found:
-        if cut:
-            raise TruncatedError(path.name)
         raise ChessworthError(problems[0] if problems else _no_games(path.name, ""))
-    for problem in problems:
-        report(f"skipped: {problem}")
+    doubts.skipped += problems
     if cut:
-        report(f"{path.name} is truncated. Its whole games are kept; get it again for the rest.")
+        doubts.truncated.append(path.name)
 
 
 def find_game(path: Path, number: int, encoding: str | None = None) -> tuple[str, pl.DataFrame]:
@@ -162,10 +203,14 @@ def find_game(path: Path, number: int, encoding: str | None = None) -> tuple[str
 
     Damaged games count too. If that game is damaged or absent, a ChessworthError says so.
     """
+    encoding = GameFilter.checked({"encoding": encoding}).encoding
+    doubts = Doubts()
     count = 0
-    for batch in read_batches(path, encoding=GameFilter.checked({"encoding": encoding}).encoding):
+    for batch in read_batches(path, doubts, encoding):
         if 0 <= (place := number - 1 - count) < batch.size:
             if (game := batch.games.filter(place=place)).height:
+                if doubts.encoding and not encoding:
+                    warn(doubts.encoding)
                 return batch.source, game
             line, reason = astuple(
                 batch.rejections[place - int((batch.games["place"] < place).sum())]
@@ -174,6 +219,8 @@ def find_game(path: Path, number: int, encoding: str | None = None) -> tuple[str
                 f"{batch.source}, line {line}: {reason}. Mend game {number} or choose another."
             )
         count += batch.size
+    if doubts.truncated:
+        raise TruncatedError(path.name)
     raise ChessworthError(f"{path.name} has no game {number}. Choose one from 1 to {count}.")
 
 

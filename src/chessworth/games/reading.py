@@ -1,7 +1,8 @@
 """From PGN files to the rows of a dataset, a block at a time: filtered, replayed and counted."""
 
+import glob
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,11 +16,60 @@ from chessworth.compute.progress import note, progress, warn
 from chessworth.games.clocks import with_times
 from chessworth.games.filters import TagFilter, rating
 from chessworth.games.players import match_player
-from chessworth.games.reader import GameBatch, find_game, read_batches
+from chessworth.games.reader import Doubts, GameBatch, find_game, read_batches
 from chessworth.games.replay import Replay
 from chessworth.games.settings import GameFilter
 
+_PACKED = (".zst", ".gz", ".bz2", ".xz")
 _REJECTED = pl.Schema({"source": pl.String(), "line": pl.Int64(), "reason": pl.String()})
+
+
+def _is_pgn(path: Path) -> bool:
+    name = path.name.lower()
+    return name.endswith((".pgn", ".zip", *(f".pgn{suffix}" for suffix in _PACKED)))
+
+
+def _in_folder(folder: Path, patterns: Sequence[str] = ()) -> list[Path]:
+    def matches(pattern: str) -> list[Path]:
+        # This skips hidden files, such as the ._games.pgn that macOS leaves beside a copy.
+        names = glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+        return [folder / name for name in sorted(names) if (folder / name).is_file()]
+
+    if not patterns:
+        if files := [path for path in matches("**/*") if _is_pgn(path)]:
+            return files
+        raise ChessworthError(f"{folder} holds no .pgn or .zip files. Name the files to read.")
+    files = []
+    for pattern in patterns:
+        if not (matched := matches(pattern)):
+            raise ChessworthError(f"No file matches {folder / pattern}. Check the pattern.")
+        files += matched
+    return files
+
+
+def find_files(sources: Iterable[str | Path], patterns: Sequence[str] = ()) -> list[Path]:
+    """The files that `sources` name, each once, in a fixed order.
+
+    A folder stands for the files in it that match `patterns`, or else for every PGN file below
+    it, compressed or not. A source that names nothing raises ChessworthError.
+    """
+    files: list[Path] = []
+    for source in sources:
+        path = Path(source) if Path(source).exists() else Path(source).expanduser()
+        if path.is_dir():
+            files += _in_folder(path, patterns)
+        elif path.exists() and patterns:
+            raise ChessworthError(f"{path} is a file, so `glob` has nothing to choose. Remove it.")
+        elif path.exists():
+            files.append(path)
+        elif glob.has_magic(str(path)):
+            files += _in_folder(Path(), [str(path)])
+        else:
+            raise ChessworthError(f"{path} does not exist. Give a PGN file, a folder or a pattern.")
+    firsts: dict[Path, Path] = {}
+    for path in files:
+        firsts.setdefault(path.resolve(), path)
+    return list(firsts.values())
 
 
 @dataclass
@@ -95,10 +145,10 @@ def _game_rows(games: pl.DataFrame, source: str, first: int, read: int) -> pl.Da
 
 def _batches(
     files: Sequence[Path],
-    select: Callable[[pl.DataFrame], pl.DataFrame],
+    doubts: Doubts,
     encoding: str | None,
+    select: Callable[[pl.DataFrame], pl.DataFrame],
     task: str = "Reading games",
-    report: Callable[[str], None] = warn,
 ) -> Generator[GameBatch, None, None]:
     with progress(f"{task} (kB)", sum(path.stat().st_size for path in files) // 1000) as show:
         done = 0
@@ -109,7 +159,7 @@ def _batches(
             done += size
 
         for path in files:
-            yield from read_batches(path, select, advance, report, encoding)
+            yield from read_batches(path, doubts, encoding, select, advance)
 
 
 def _spellings(files: Sequence[Path], filters: GameFilter) -> list[str]:
@@ -122,9 +172,15 @@ def _spellings(files: Sequence[Path], filters: GameFilter) -> list[str]:
         names.update(pl.concat([games["white"], games["black"]]).drop_nulls().to_list())
         return games.clear()
 
-    for _ in _batches(files, count, filters.encoding, "Reading names", lambda message: None):
+    doubts = Doubts()
+    for _ in _batches(files, doubts, filters.encoding, count, "Reading names"):
         pass
-    spellings = match_player(filters.players, names)
+    try:
+        spellings = match_player(filters.players, names)
+    except ChessworthError as error:
+        if doubts.encoding:
+            raise ChessworthError(f"{error} {doubts.encoding}") from None
+        raise
     note("Matched " + ", ".join(f"{name!r} ({names[name]:,})" for name in spellings))
     return spellings
 
@@ -145,12 +201,14 @@ class Reading:
         self._select = TagFilter(filters, self.spellings)
         self.counts = IngestCounts()
         self.rejected = _REJECTED.to_frame()
+        self.doubts = Doubts()
         self._unended = 0
 
     def blocks(self) -> Generator[tuple[pl.DataFrame, pl.DataFrame], None, None]:
         """Yield rows of games.parquet with their rows of positions.parquet."""
         filters, counts, read = self._filters, self.counts, 0
-        with closing(_batches(self._files, self._select, filters.encoding)) as batches:
+        batches = _batches(self._files, self.doubts, filters.encoding, self._select)
+        with closing(batches):
             for batch in batches:
                 replay = Replay(batch.games)
                 wanted = replay.fewest_pieces <= (filters.max_pieces or 32)
@@ -183,6 +241,12 @@ class Reading:
 
     def report(self, listed_in: str | None = None) -> None:
         """Warn of the games that were left out against the user's will, or may be incomplete."""
+        for problem in self.doubts.skipped:
+            warn(f"skipped: {problem}")
+        for name in self.doubts.truncated:
+            warn(f"{name} is truncated. Its whole games are kept; get it again for the rest.")
+        if self.doubts.encoding and not self._filters.encoding:
+            warn(self.doubts.encoding)
         for doubt in self._select.doubts():
             warn(doubt)
         if count := self._unended:

@@ -39,9 +39,13 @@ class MoveError(ValueError):
         self.ply = ply
 
 
+def is_castling(word: str) -> bool:
+    return bool(_CASTLING.fullmatch(word))
+
+
 def looks_like_move(word: str) -> bool:
     word = word.translate(_FIGURINES)
-    return bool(_MOVE.fullmatch(word) or ("-" in word and _CASTLING.fullmatch(word)))
+    return bool(_MOVE.fullmatch(word) or ("-" in word and is_castling(word)))
 
 
 def _meanings(
@@ -97,7 +101,7 @@ def _play(
         if small_bishops and word.startswith("b"):
             meanings = list({*meanings, *_meanings(board, "B" + word[1:], letters)})
         if len(meanings) != 1:
-            readable = looks_like_move(word) or _CASTLING.fullmatch(word)
+            readable = looks_like_move(word) or is_castling(word)
             problem = "is ambiguous" if meanings else "is illegal" if readable else "is not a move"
             raise MoveError(ply, problem)
         board.push(meanings[0])

@@ -95,7 +95,12 @@ def groups_of_games(games: NDArray[np.integer], keys: NDArray[np.uint64]) -> NDA
 
 
 def game_groups(frame: pl.DataFrame) -> NDArray[np.uint32]:
-    """For each row, the number that its game shares with its near-copies."""
+    """For each row, the number that its game shares with its near-copies.
+
+    Rows that hold only some plies of their games bring a `group`, found from the whole games.
+    """
+    if "group" in frame.columns:
+        return frame["group"].to_numpy()
     games = frame["game"].to_numpy()
     return groups_of_games(games, hashes(from_frame(frame)))[games]
 
@@ -109,14 +114,19 @@ def split_by_game(
     Validation loses the positions that training has, and test those that either has, mirror
     images included. With `distinct`, a position is kept once within its part too.
     """
-    visits = _visits(frame["game"].to_numpy(), hashes(from_frame(frame)))
-    group_of_game = _groups_of_games(visits)
-    content = np.zeros(len(group_of_game), np.uint64)
+    games = frame["game"].to_numpy()
+    visits = _visits(games, hashes(from_frame(frame)))
+    if "group" in frame.columns:
+        group_of_game = np.zeros(games.max(initial=0) + 1, np.uint32)
+        group_of_game[games] = game_groups(frame)
+    else:
+        group_of_game = _groups_of_games(visits)
+    content = np.zeros(group_of_game.max() + 1, np.uint64)
     np.add.at(content, group_of_game[visits["game"].to_numpy()], visits["key"].to_numpy())
     salt = np.uint64(mix(np.uint64(settings.seed)))
     draws = np.array([mix(value) for value in content ^ salt], np.uint64) / 2.0**64
     edges = [1 - settings.validation - settings.test, 1 - settings.test]
-    groups = group_of_game[frame["game"].to_numpy()]
+    groups = group_of_game[games]
     parts = np.searchsorted(edges, draws)[groups]
 
     keys = mirror_keys(from_frame(frame))

@@ -9,9 +9,9 @@ import chess
 from chessworth.board.notation import parse_fen
 from chessworth.compute.errors import ChessworthError
 from chessworth.games.drafts import Draft, Rejection, read_drafts, standard_result
-from chessworth.games.limits import MAX_GAME, MAX_LINE
-from chessworth.games.passages import Ending
-from chessworth.games.spelling import MoveError, read_moves
+from chessworth.games.passages import MAX_GAME, Ending
+from chessworth.games.spelling import MoveError, is_castling, read_moves
+from chessworth.games.text import MAX_LINE
 
 _STANDARD = re.compile(r"(?:\?|standard|normal|classical|orthodox|fromposition)?(?:chess)?")
 _SET_UP = re.compile(r"(?:odds|handicap|setup|custom|thematic)(?:chess|game|position)?")
@@ -50,7 +50,7 @@ def _start(tags: dict[str, str]) -> chess.Board:
     try:
         board = parse_fen(tags["fen"])
     except ChessworthError:
-        if _is_chess960(tags["fen"]):
+        if _is_chess960(tags):
             raise ChessworthError("Chess960 is not supported (the FEN has its castling)") from None
         board = parse_fen(_without_stale_rights(tags["fen"]))
     if max(board.halfmove_clock, board.fullmove_number) > 1_000_000:
@@ -66,12 +66,22 @@ def _without_stale_rights(fen: str) -> str:
         return fen
 
 
-def _is_chess960(fen: str) -> bool:
+def _as_chess960(fen: str) -> chess.Board | None:
+    """The position by the rules of Chess960, if those allow castling that the standard does not."""
     try:
         board = chess.Board(fen, chess960=True)
     except ValueError:
+        return None
+    return board if board.has_chess960_castling_rights() else None
+
+
+def _is_chess960(tags: dict[str, str]) -> bool:
+    """An odd castling right alone is no proof, as board editors leave such rights behind."""
+    board = _as_chess960(tags["fen"])
+    if board is None or "position" in tags.get("variant", "").lower():
         return False
-    return board.is_valid() and bool(board.castling_rights)
+    names_files = re.search(r"\s[wb]\s+\S*[A-Ha-h]", tags["fen"])
+    return bool(names_files) or board.chess960_pos(ignore_castling=True) is not None
 
 
 def _main_line(draft: Draft, start: chess.Board) -> list[chess.Move] | Rejection:
@@ -90,6 +100,9 @@ def _main_line(draft: Draft, start: chess.Board) -> list[chess.Move] | Rejection
     try:
         moves = read_moves(start, draft.words)
     except MoveError as error:
+        if is_castling(draft.words[error.ply]) and _as_chess960(draft.tags.get("fen", "")):
+            reason = "Chess960 is not supported (the game uses its castling)"
+            return Rejection(draft.word_lines[error.ply], reason)
         dots = "." if (start.turn == chess.WHITE) == (error.ply % 2 == 0) else "..."
         move = f"{base + turns(error.ply)}{dots} {draft.words[error.ply][:30]!r}"
         return Rejection(draft.word_lines[error.ply], f"move {move} {error}")
@@ -174,11 +187,12 @@ def _finish(draft: Draft, ending: Ending) -> Game | Rejection:
 
     tagged = standard_result(draft.tags.get("result", "*"))
     if draft.result is None and not _is_over(start, moves):
-        promised = draft.tags.get("plycount", "")[:9]
-        if promised.isdecimal() and int(promised) > len(moves):
+        ply_count = draft.tags.get("plycount", "")[:9]
+        promised = int(ply_count) if ply_count.isdecimal() else None
+        if promised and promised > len(moves):
             return Rejection(last_line, f"cut short: {len(moves)} plies of the {promised} tagged")
-        if ending == "doubtful" and "result" in draft.tags:
-            return Rejection(last_line, "cut short: the file ends before the game's result")
+        if ending == "doubtful" and "result" in draft.tags and promised != len(moves):
+            return Rejection(last_line, "cut short: the moves break off before the game's result")
     if tagged in DECIDED and draft.result in DECIDED and tagged != draft.result:
         return Rejection(last_line, f"the Result tag is {tagged}, but the moves end {draft.result}")
     result = draft.result if draft.result in DECIDED else tagged
@@ -207,5 +221,9 @@ def read_passage(text: str, line: int = 1, ending: Ending = "sound") -> Iterator
         yield Rejection(line, f"the game is longer than {MAX_GAME:,} characters")
         return
     drafts = read_drafts(text, line)
+    has_results = ending != "sound" or any(draft.result for draft in drafts)
     for draft in drafts:
-        yield _finish(draft, ending if draft is drafts[-1] else "sound")
+        if ending == "cut" and draft is drafts[-1]:
+            yield _finish(draft, "cut")
+        else:
+            yield _finish(draft, "doubtful" if has_results else "sound")

@@ -1,23 +1,13 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from chessworth.lab.options import (
-    Encoding,
-    Files,
-    Force,
-    Json,
-    MaxGames,
-    MaxRating,
-    MinRating,
-    Since,
-    TimeControl,
-    Until,
-)
+from chessworth.lab.options import Files, Force, Json, game_flags
 from chessworth.lab.output import print_json
 
 
+@game_flags()
 def command(
     files: Files,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to write into.")],
@@ -27,24 +17,18 @@ def command(
     max_pieces: Annotated[
         int | None, typer.Option(metavar="N", help="Only positions with at most N pieces.")
     ] = None,
-    min_rating: MinRating = None,
-    max_rating: MaxRating = None,
     player: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this player's games; repeatable.")
     ] = None,
-    since: Since = None,
-    until: Until = None,
-    time_control: TimeControl = None,
-    max_games: MaxGames = None,
-    encoding: Encoding = None,
     force: Force = False,
     as_json: Json = False,
+    **filters: Any,
 ) -> None:
     """Read PGN into games.parquet and positions.parquet; list damaged games in rejected.csv.
 
     \b
     Example:
-      chessworth ingest club.pgn "archive/*.pgn.gz" --out games --min-rating 1800
+      chessworth ingest club.pgn "games*.pgn" --out games --since 1990
     """
     from chessworth.games.api import ingest
 
@@ -53,15 +37,9 @@ def command(
         out,
         keep_duplicates=keep_duplicates,
         max_pieces=max_pieces,
-        min_rating=min_rating,
-        max_rating=max_rating,
         players=player or (),
-        since=since,
-        until=until,
-        time_controls=time_control or (),
-        max_games=max_games,
-        encoding=encoding,
         force=force,
+        **filters,
     )
     if as_json:
         print_json(counts)

@@ -3,8 +3,8 @@
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import note
 from chessworth.games.ingest import ingest
+from chessworth.games.reading import find_files
 from chessworth.games.settings import Corpus
-from chessworth.games.sources import find_files
 from chessworth.lab.params import section
 from chessworth.lab.project import DATA
 
@@ -12,7 +12,15 @@ from chessworth.lab.project import DATA
 def run(corpus: str) -> None:
     settings = section(f"ingest.{corpus}", Corpus)
     files = find_files([settings.games], settings.glob)
-    counts = ingest(files, DATA / "games" / corpus, settings, settings.keep_duplicates, force=True)
+    # DVC would cache a part of the games as if it were all of them.
+    counts = ingest(
+        files,
+        DATA / "games" / corpus,
+        settings,
+        settings.keep_duplicates,
+        force=True,
+        refuse_truncated=True,
+    )
     if not counts.games:
         raise ChessworthError(
             f"No game of {settings.games} is left ({counts}). Change ingest.{corpus}."

@@ -10,13 +10,12 @@ import polars as pl
 from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import write_csv
-from chessworth.compute.outputs import STAMPED, output_folder
+from chessworth.compute.outputs import output_folder
 from chessworth.compute.progress import note, warn
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.locate import find_stockfish
-from chessworth.games.reading import read_games, read_one_game
+from chessworth.games.reading import find_files, read_games, read_one_game
 from chessworth.games.settings import GameFilter
-from chessworth.games.sources import find_files
 from chessworth.search.shipped.named import load_table
 from chessworth.studies.coach.engines import (
     COACH_NODES,
@@ -38,8 +37,6 @@ from chessworth.studies.coach.page.study import drills_pgn
 
 PAGE, MOVES, DRILLS = "index.html", "moves.csv", "drills.pgn"
 MANY_GAMES = 500
-
-_MARKS = {PAGE: STAMPED, MOVES: "game,ply,san,mine,", DRILLS: '[Annotator "chessworth"]'}
 
 
 def _player_games(
@@ -122,7 +119,7 @@ def coach(
         raise ChessworthError("There is no player to coach. Give a name.")
     paths = find_files([files] if isinstance(files, str | Path) else files)
 
-    with output_folder(out, _MARKS, force=force) as folder:
+    with output_folder(out, (PAGE, MOVES, DRILLS), force=force) as folder:
         name, games, positions = _player_games(paths, filters, latest, labels == "eval")
         lacking = _can_do_without(evaluator, labels)
         efforts = None if lacking else Efforts(evaluator, nodes, cache, **uci)

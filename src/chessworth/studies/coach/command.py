@@ -1,7 +1,7 @@
 import shutil
 import textwrap
 from pathlib import Path
-from typing import Annotated, Literal, Unpack
+from typing import Annotated, Any, Literal, Unpack
 
 import typer
 
@@ -12,10 +12,8 @@ from chessworth.lab.options import (
     Force,
     Json,
     NoCache,
-    Since,
-    TimeControl,
-    Until,
     engine_flags,
+    game_flags,
 )
 from chessworth.lab.output import print_json, print_table
 
@@ -30,6 +28,7 @@ def _say(text: str, indent: str = "") -> None:
 
 
 @engine_flags
+@game_flags(without=("min_rating", "max_rating", "max_games"))
 def coach_command(
     files: Files,
     player: Annotated[
@@ -42,10 +41,6 @@ def coach_command(
     labels: Annotated[
         Literal["engine", "eval"], typer.Option(help="eval: judge by the games' own evaluations.")
     ] = "engine",
-    since: Since = None,
-    until: Until = None,
-    time_control: TimeControl = None,
-    encoding: Encoding = None,
     evaluator: WithEngine = "stockfish",
     nodes: Annotated[
         int, typer.Option(min=1, help="For the second look at a move; the first gets a tenth.")
@@ -53,7 +48,7 @@ def coach_command(
     no_cache: NoCache = False,
     force: Force = False,
     as_json: Json = False,
-    **uci: Unpack[Uci],
+    **flags: Any,
 ) -> None:
     """Find what a player should work on, with drills from their own games.
 
@@ -69,15 +64,11 @@ def coach_command(
         out,
         latest=latest,
         labels=labels,
-        since=since,
-        until=until,
-        time_controls=time_control or (),
-        encoding=encoding,
         evaluator=evaluator,
         nodes=nodes,
         cache=not no_cache,
         force=force,
-        **uci,
+        **flags,
     )
     if as_json:
         print_json(found)
