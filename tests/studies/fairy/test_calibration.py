@@ -6,11 +6,15 @@ import pytest
 from chessworth.board.notation import from_boards
 from chessworth.board.position import COLUMNS, to_frame
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.fairy.method import stored
-from chessworth.studies.fairy.method.calibration import calibrate, estimates
-from chessworth.studies.fairy.method.measures import MEASURES, measure
+from chessworth.studies.fairy.method.calibration import (
+    MEASURES,
+    Calibration,
+    calibrate,
+    estimates,
+    measure,
+)
+from chessworth.studies.fairy.method.comparison import middlegames
 from chessworth.studies.fairy.method.pieces import ORTHODOX, piece
-from chessworth.studies.fairy.method.survey import middlegames
 from chessworth.studies.fairy.settings import Fairy
 
 
@@ -66,7 +70,7 @@ def test_the_true_weights_are_found_and_value_a_new_piece():
     assert fit.weights == pytest.approx(expected, abs=1e-9)
     assert fit.error == pytest.approx(0, abs=1e-9)
     assert estimates(fit, made_up())["fairy"].value == pytest.approx(7)
-    assert stored.from_frame(stored.to_frame(fit)) == fit
+    assert Calibration.from_frame(fit.to_frame()) == fit
 
 
 def test_a_piece_is_left_out_of_its_own_error():
@@ -84,7 +88,7 @@ def test_a_stronger_piece_has_a_wider_interval():
 
 def test_a_stored_calibration_without_targets_still_gives_values():
     frame = pl.DataFrame([{"weights": {"moves": 0.5}, "errors": dict.fromkeys(ORTHODOX, 0.3)}])
-    found = estimates(stored.from_frame(frame), made_up())["fairy"]
+    found = estimates(Calibration.from_frame(frame), made_up())["fairy"]
     assert found.low < found.value == made_up().filter(piece="fairy")["moves"][0] / 2 < found.high
 
 

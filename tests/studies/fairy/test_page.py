@@ -10,17 +10,16 @@ from chessworth.learning.intervals import Interval
 from chessworth.pages.html.page import page
 from chessworth.studies.fairy.api import fairy_values
 from chessworth.studies.fairy.figures import move_board
-from chessworth.studies.fairy.method.article import ENGINE_VALUES, TOTALS
+from chessworth.studies.fairy.method.calibration import SAMPLE_TABLE
+from chessworth.studies.fairy.method.comparison import compare_methods, intervals_of, played_table
 from chessworth.studies.fairy.method.pieces import piece
-from chessworth.studies.fairy.method.stored import SAMPLE_TABLE
-from chessworth.studies.fairy.method.survey import survey
+from chessworth.studies.fairy.method.published import ENGINE_VALUES, TOTALS
 from chessworth.studies.fairy.page.section import fairy_section
-from chessworth.studies.fairy.shipped import intervals_of, played_table
 
 
 @pytest.fixture(scope="module")
 def found():
-    return survey(
+    return compare_methods(
         read_parquet(reference_table(SAMPLE_TABLE)).gather_every(50), intervals_of(played_table())
     )
 

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import numpy as np
 import polars as pl
@@ -7,12 +8,18 @@ from scipy.special import expit
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.fairy.api import fairy_values
-from chessworth.studies.fairy.method.article import MULLER_VALUES
+from chessworth.studies.fairy.method import games
+from chessworth.studies.fairy.method.comparison import intervals_of, played_table
+from chessworth.studies.fairy.method.games import Conditions, play_round
 from chessworth.studies.fairy.method.pieces import DISTINCT, SCALE, piece
-from chessworth.studies.fairy.method.played import played_value
-from chessworth.studies.fairy.method.regression import ARRAY_PAWN, fit_across_rivals, fit_odds
+from chessworth.studies.fairy.method.played import (
+    ARRAY_PAWN,
+    fit_across_rivals,
+    fit_odds,
+    played_value,
+)
+from chessworth.studies.fairy.method.published import MULLER_VALUES
 from chessworth.studies.fairy.settings import PlayOptions
-from chessworth.studies.fairy.shipped import intervals_of, played_table
 
 
 def simulated(rng, value, pairs=400):
@@ -32,11 +39,11 @@ def test_intervals_cover_a_known_value_95_times_in_100():
 
 
 def test_rivals_that_disagree_widen_the_interval():
-    games = simulated(np.random.default_rng(0), 3.25, pairs=4000)
-    assert fit_across_rivals(games) == fit_odds(games)
+    level = simulated(np.random.default_rng(0), 3.25, pairs=4000)
+    assert fit_across_rivals(level) == fit_odds(level)
     # The same results against dearer rivals would make the piece worth 4.125.
-    dearer = games.with_columns(pl.col("pair") + 4000, worth=8.25, assumed=4.0)
-    found = fit_across_rivals(pl.concat([games, dearer])).value
+    dearer = level.with_columns(pl.col("pair") + 4000, worth=8.25, assumed=4.0)
+    found = fit_across_rivals(pl.concat([level, dearer])).value
     assert (found.low, found.high) == pytest.approx((3.25, 4.125), abs=0.15)
 
 
@@ -77,6 +84,24 @@ def test_a_seed_repeats_on_any_number_of_workers(monkeypatch):
 def test_pieces_that_games_cannot_value(notation, message):
     with pytest.raises(ChessworthError, match=message):
         fairy_values(["knight", f"x={notation}"], method="played", games=16)
+
+
+def test_an_interrupt_stops_the_threads_in_the_middle_of_a_search(monkeypatch):
+    """A whole game at this depth would take days."""
+    threads = []
+
+    def interrupted(task, pairs, label):
+        threads.append(threading.Thread(target=task, args=[range(pairs)], daemon=True))
+        threads[0].start()
+        threads[0].join(0.1)
+        raise KeyboardInterrupt
+
+    play_round(Conditions(piece("camel"), 2.5, 1, 0), range(1))  # compiles
+    monkeypatch.setattr(games, "play_pairs", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        play_round(Conditions(piece("camel"), 2.5, 14, 0), range(8))
+    threads[0].join(60)
+    assert not threads[0].is_alive()
 
 
 def test_the_shipped_values():

@@ -4,9 +4,8 @@ import chess
 import pytest
 
 from chessworth.board.notation import from_boards, from_fens
-from chessworth.studies.fairy.method import article
 from chessworth.studies.fairy.method.pieces import ORTHODOX, piece
-from chessworth.studies.fairy.method.published import Boards, rounded
+from chessworth.studies.fairy.method.published import ENGINE_VALUES, FEN, TOTALS, Boards, rounded
 from chessworth.studies.fairy.method.reach import for_colour
 
 
@@ -17,13 +16,13 @@ def reference(shared):
 
 @pytest.fixture(scope="module")
 def boards():
-    return Boards(from_fens([article.FEN]))
+    return Boards(from_fens([FEN]))
 
 
 def test_the_quoted_figures_are_the_published_ones(reference):
-    assert reference["published"]["fen"] == article.FEN
-    assert reference["published"]["totals"] == article.TOTALS
-    assert article.ENGINE_VALUES.items() < reference["engine_values"].items()
+    assert reference["published"]["fen"] == FEN
+    assert reference["published"]["totals"] == TOTALS
+    assert ENGINE_VALUES.items() < reference["engine_values"].items()
 
 
 def test_the_five_worked_examples(reference, boards):
@@ -35,7 +34,7 @@ def test_the_five_worked_examples(reference, boards):
 
 
 def test_the_totals_and_rounded_values(reference, boards):
-    totals = {name: boards.scores(piece(name)).sum() for name in article.TOTALS}
+    totals = {name: boards.scores(piece(name)).sum() for name in TOTALS}
     assert totals == reference["by_these_rules"]["totals"]
     assert {n: rounded(t) for n, t in totals.items()} == reference["by_these_rules"]["rounded"]
 

@@ -4,20 +4,35 @@ import chess
 import numpy as np
 import pytest
 
-from chessworth.studies.fairy.method.arrays import IMBALANCES, imbalance_for, opening, swap_colours
 from chessworth.studies.fairy.method.betza import parse_betza
-from chessworth.studies.fairy.method.games import Conditions, play_round
-from chessworth.studies.fairy.method.moves import in_check, list_moves, make, new_game, unmake
+from chessworth.studies.fairy.method.games import (
+    IMBALANCES,
+    Conditions,
+    imbalance_for,
+    opening,
+    play_round,
+    swap_colours,
+)
 from chessworth.studies.fairy.method.pieces import piece
-from chessworth.studies.fairy.method.rules import CAPTURE, NOBODY, WALK, rules_for
-from chessworth.studies.fairy.method.search import ENDINGS, MATE, search, set_root
-from chessworth.studies.fairy.page.game import SYMBOLS
+from chessworth.studies.fairy.method.rules import CAPTURE, NO_PIECE, WALK, rules_for
+from chessworth.studies.fairy.method.search import (
+    ENDINGS,
+    MATE,
+    in_check,
+    list_moves,
+    make,
+    new_game,
+    search,
+    set_root,
+    unmake,
+)
+from chessworth.studies.fairy.page.pictures import SYMBOLS
 
 WORTH = dict(zip("PNBRQKX", [1, 3.25, 3.25, 5, 9.5, 0, 0], strict=True))
 
 
 def placement(board):
-    ranks = ("".join(SYMBOLS[man] for man in rank) for rank in np.reshape(board, (8, 8))[::-1])
+    ranks = ("".join(SYMBOLS[code] for code in rank) for rank in np.reshape(board, (8, 8))[::-1])
     text = "/".join(ranks)
     for run in range(8, 0, -1):
         text = text.replace("." * run, str(run))
@@ -121,8 +136,8 @@ def test_python_chess_agrees_with_how_games_end():
             board.push(board.find_move(move & 63, move >> 6))
         white = game["score"] if game["white"] else 1 - game["score"]
         material = sum(
-            WORTH[man.symbol().upper()] * (1 if man.color else -1)
-            for man in board.piece_map().values()
+            WORTH[piece.symbol().upper()] * (1 if piece.color else -1)
+            for piece in board.piece_map().values()
         )
         could_capture = any(board.generate_legal_captures())
         assert {
@@ -141,9 +156,9 @@ def test_python_chess_agrees_with_how_games_end():
 def test_an_array_holds_its_imbalance_and_odds(imbalance):
     for seed in range(20):
         array, odds = opening(imbalance, 3, np.random.default_rng(seed))
-        men = [SYMBOLS[man] for man in array if man != NOBODY]
-        lead = sum(WORTH[man.upper()] * (1 if man.isupper() else -1) for man in men)
+        pieces = [SYMBOLS[code] for code in array if code != NO_PIECE]
+        lead = sum(WORTH[letter.upper()] * (1 if letter.isupper() else -1) for letter in pieces)
         assert lead == odds - imbalance.worth
-        assert [men.count(man) for man in "XxKk"] == [imbalance.copies, 0, 1, 1]
+        assert [pieces.count(letter) for letter in "XxKk"] == [imbalance.copies, 0, 1, 1]
         files = np.flatnonzero(array == SYMBOLS.index("X"))
         assert len(set(files % 2)) == imbalance.copies

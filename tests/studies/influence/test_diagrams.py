@@ -8,10 +8,10 @@ import pytest
 from chessworth.board.notation import from_boards
 from chessworth.studies.influence.method.activity import activity
 from chessworth.studies.influence.method.diagrams import describe, mobility_table
-from chessworth.studies.influence.method.usual import SHAPE, Usual
+from chessworth.studies.influence.method.features import SHAPE, ScoreDistribution
 from tests.studies.influence import oracle
 
-UNSEEN = Usual(np.zeros(SHAPE, np.int64))
+UNSEEN = ScoreDistribution(np.zeros(SHAPE, np.int64))
 
 
 @pytest.fixture(scope="module")
@@ -127,7 +127,7 @@ def test_trapped_pieces(fen, trapped):
 def test_usual_scores_are_medians_and_percentiles(random_boards):
     positions = from_boards(board for board in random_boards if len(board.piece_map()) > 26)
     found = activity(positions)
-    usual = Usual.from_frame(Usual.of(positions, found).to_frame())
+    usual = ScoreDistribution.from_frame(ScoreDistribution.of(positions, found).to_frame())
     knights = found.quarters[found.pieces["kind"] == 1]
     assert usual.median(1, 30) == np.quantile(knights, 0.5, method="inverted_cdf") / 4
     assert usual.percentile(1, 27, 30) == pytest.approx(

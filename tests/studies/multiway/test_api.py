@@ -4,7 +4,7 @@ import pytest
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.multiway.api import multiway
-from chessworth.studies.multiway.colours import MATE
+from chessworth.studies.multiway.figures import MATE
 
 QUEEN = "8/6Q1/8/8/8/5K2/7k/8 w - - 10 6"
 

@@ -9,10 +9,16 @@ from chessworth.board.notation import to_board, to_fens, to_move
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.studies.multiway.method.analysis import analyse
 from chessworth.studies.multiway.method.communities import alignment
-from chessworth.studies.multiway.method.graph import TooManyVertices, build_graph
-from chessworth.studies.multiway.method.layout import layout
-from chessworth.studies.multiway.method.values import king_distance, plies_to_mate, proven_scores
+from chessworth.studies.multiway.method.graph import (
+    TooManyVertices,
+    build_graph,
+    king_distance,
+    plies_to_mate,
+    proven_scores,
+)
+from chessworth.studies.multiway.page.explorer import layout
 from chessworth.studies.multiway.settings import Multiway
+from tests.evaluators.conftest import SYZYGY
 
 QUEEN = Multiway().fen
 
@@ -63,13 +69,13 @@ def test_a_mate_is_proven_only_once_every_defence_is_inside_the_graph():
     assert [plies_to_mate(graph_of(fen, depth))[0] for depth in (2, 3, 6)] == [-1, 3, 3]
 
 
-def test_the_whole_queen_ending_matches_the_tablebase(shared):
+def test_the_whole_queen_ending_matches_the_tablebase():
     graph = graph_of(QUEEN, 100)
     plies = plies_to_mate(graph)
     assert plies.max() == 20  # the longest mate with the queen takes ten moves
     rows = np.random.default_rng(0).choice(len(plies), 1500)
     ours = np.nan_to_num(proven_scores(graph.positions, plies)[rows], nan=0.5)
-    assert (ours == Syzygy(shared / "data" / "syzygy").evaluate(graph.positions[rows]).score).all()
+    assert (ours == Syzygy(SYZYGY).evaluate(graph.positions[rows]).score).all()
 
 
 def test_alignment_runs_from_chance_to_the_same_grouping():

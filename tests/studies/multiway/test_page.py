@@ -1,11 +1,12 @@
+from xml.etree import ElementTree
+
 import chess
 import pytest
 
 from chessworth.board.notation import to_fens
 from chessworth.studies.multiway.api import multiway
-from chessworth.studies.multiway.method.layout import layout
-from chessworth.studies.multiway.method.lines import arriving_moves, mating_lines
-from chessworth.studies.multiway.page import explorer, findings
+from chessworth.studies.multiway.page import explorer, section
+from chessworth.studies.multiway.page.explorer import arriving_moves, layout, mating_lines
 
 QUEEN = "8/6Q1/8/8/8/5K2/7k/8 w"
 
@@ -18,8 +19,18 @@ QUEEN = "8/6Q1/8/8/8/5K2/7k/8 w"
     ],
 )
 def test_verdicts_follow_the_graph(fen, depth, verdicts):
-    claims = findings.claims(multiway(fen, depth))
+    claims = section.claims(multiway(fen, depth))
     assert [claim.verdict for claim in claims] == verdicts
+
+
+def test_the_card_shows_its_ending_and_colours_the_squares_of_the_king():
+    card = section.card(multiway(QUEEN, 4))
+    squares = ElementTree.fromstring(card.picture).findall("*[@data-square]")
+    occupied = {g.get("data-square") for g in squares if g.find("{*}g") is not None}
+    coloured = {chess.parse_square(g.get("data-square")) for g in squares if "".join(g.itertext())}
+    assert occupied == {"g7", "f3", "h2"}
+    assert "the white king's square" in card.answer
+    assert {chess.square_distance(square, chess.F3) for square in coloured} == {0, 1, 2}
 
 
 @pytest.mark.slow

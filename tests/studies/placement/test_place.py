@@ -10,7 +10,8 @@ from typer.testing import CliRunner
 from chessworth import ChessworthError, Evaluation, place
 from chessworth.board.notation import to_board
 from chessworth.cli.main import build_app
-from chessworth.studies.placement.page import summary
+from chessworth.studies.placement.page import summary, table
+from tests.evaluators.conftest import SYZYGY
 
 OUTPOST = "r2q1rk1/pp2bppp/3p4/4p3/4P3/1N1Q4/PPP2PPP/R4RK1 w - - 0 15"
 
@@ -95,6 +96,48 @@ def test_a_safe_route_goes_round_the_squares_that_lose_the_piece():
     assert not any(found[stop].taken for stop in found["f5"].safe_route)
 
 
+class Likes(Advanced):
+    """Adds pawns for a white knight on some squares, and counts nothing else."""
+
+    def __init__(self, **bonus):
+        self.bonus = bonus
+
+    def pawns(self, board):
+        knights = map(chess.square_name, board.pieces(chess.KNIGHT, chess.WHITE))
+        return sum(self.bonus.get(name, 0) for name in knights)
+
+
+@pytest.mark.parametrize(
+    ("bonus", "best", "tied"),
+    [
+        ({"h1": 0.36, "g3": 0.33}, ["g3", "h1"], ["h1"]),
+        ({"h1": 0.21, "g3": 0.18, "d2": 0.05}, ["g3", "h1"], ["h1"]),
+        ({"h1": 0.5, "g3": 0.33}, ["h1", "g3"], []),
+        ({"h1": 0.19, "g3": 0.18}, [], []),
+    ],
+)
+def test_close_squares_tie_and_the_nearest_leads(bonus, best, tied):
+    found = place("4k3/7p/8/8/8/8/8/1N2K3 w", "b1", evaluator=Likes(**bonus))
+    assert (found.best, found.tied) == (best, tied)
+    assert ("It ties with h1" in " ".join(summary(found))) == bool(tied)
+    assert [row[0] for row in table(found)[1]][: len(best)] == best
+
+
+def test_a_square_with_no_safe_route_is_never_advised():
+    fen = "r1b2rk1/2q1bppp/p2p1n2/npp1p3/3PP3/2P2N1P/PPB2PP1/RNBQR1K1 w"
+    caged = "4k3/8/8/8/p7/1p6/8/N3K3 w"  # pawns guard b3 and c2
+    assert place(fen, "b1", evaluator=Likes(d3=2, f1=0.5)).best == ["f1"]
+    found = place(caged, "a1", evaluator=Likes(d4=2))
+    assert found.best == []
+    assert "2.0 on d4, but has no safe way there" in summary(found)[1]
+
+
+def test_the_table_counts_the_route_that_it_shows():
+    rows = table(place(OUTPOST, "b3", evaluator=Likes(f5=1)))[1]
+    assert rows[0][::2] == ["f5", "4"]
+    assert all(int(moves) == route.count("-") for _, _, moves, route in rows)
+
+
 def test_pawns_go_forward_and_kings_avoid_check():
     pawn = squares("4k3/8/8/8/8/8/P7/4K2R w K - 0 1", "a2")
     assert {name[1] for name in pawn} == set("234567")
@@ -112,13 +155,12 @@ def test_the_advice_says_when_a_piece_is_stuck_pinned_or_attacked():
     assert "On c3 it can simply be taken" in text
 
 
-def test_tablebases_find_the_squares_that_win(shared):
-    tables = shared / "data" / "syzygy"
-    found = squares("4k3/8/8/8/8/8/4P3/4K3 b", "e1", tables)  # a draw with Black to move
+def test_tablebases_find_the_squares_that_win():
+    found = squares("4k3/8/8/8/8/8/4P3/4K3 b", "e1", SYZYGY)  # a draw with Black to move
     assert {found[key].gain for key in ("d4", "e4", "f4")} == {10}  # the pawn's key squares
     assert found["a1"].gain == 0
     with pytest.raises(ChessworthError, match="has no value"):
-        place(OUTPOST, "b3", evaluator=tables)
+        place(OUTPOST, "b3", evaluator=SYZYGY)
 
 
 def invoke(*arguments):
@@ -162,8 +204,8 @@ def test_the_page_in_a_browser(tmp_path, visit, width):
         ({"square": "d5"}, "no piece on d5"),
         ({"square": "z9"}, "not a square"),
         ({"fen": "8/8/8/8/8/8/8/N7 w"}, "king is missing"),
-        ({"fen": "6k1/8/8/8/8/8/5PPP/r5K1 w", "square": "h2"}, "is checkmate"),
-        ({"out": "b3.png"}, r"\.html or \.svg"),
+        ({"fen": "6k1/8/8/8/8/8/5PPP/r5K1 w", "square": "h2"}, "ended by checkmate"),
+        ({"out": "b3.png"}, r"\.htm or \.svg"),
     ],
 )
 def test_bad_input_is_refused_before_an_evaluator_is_opened(arguments, message):

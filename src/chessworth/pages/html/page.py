@@ -3,7 +3,7 @@
 Every template is autoescaped, and has the macros of macros.html as `ui`.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -20,6 +20,11 @@ Verdict = Literal["supported", "contradicted", "undecided"]
 def verdict_of(holds: bool | None) -> Verdict:
     """None stands for a question that the numbers leave open."""
     return "undecided" if holds is None else "supported" if holds else "contradicted"
+
+
+def listed(words: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 @dataclass(frozen=True)

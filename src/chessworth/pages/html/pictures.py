@@ -10,6 +10,8 @@ from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
 from chessworth.pages.html.page import page
 
+PICTURE_SUFFIXES = (".html", ".htm", ".svg")
+
 
 def _sheet(boards: Sequence[Markup]) -> Markup:
     width, height = map(int, re.findall(r'viewBox="0 0 (\d+) (\d+)"', boards[0])[0])

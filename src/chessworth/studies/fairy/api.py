@@ -9,29 +9,32 @@ import polars as pl
 
 from chessworth.board.notation import from_boards, parse_fen
 from chessworth.board.position import SQUARE_NAMES
-from chessworth.compute.bundled import reference_table
+from chessworth.compute.bundled import reference_table, table_origin
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet, write_csv
+from chessworth.compute.outputs import output_file
 from chessworth.compute.progress import note, warn
 from chessworth.learning.intervals import Interval
-from chessworth.studies.fairy.method import article, stored
+from chessworth.pages.html.pictures import PICTURE_SUFFIXES
 from chessworth.studies.fairy.method.betza import caveats
-from chessworth.studies.fairy.method.calibration import estimates
-from chessworth.studies.fairy.method.measures import measure, thinned
+from chessworth.studies.fairy.method.calibration import (
+    CALIBRATION_TABLE,
+    SAMPLE_TABLE,
+    Calibration,
+    estimates,
+    measure,
+    thinned,
+)
+from chessworth.studies.fairy.method.comparison import intervals_of, played_table
 from chessworth.studies.fairy.method.pieces import ARTICLE_PIECES, BUILT_IN, DISTINCT, Piece, piece
 from chessworth.studies.fairy.method.played import check_playable, played_value
-from chessworth.studies.fairy.method.published import Boards, rounded
+from chessworth.studies.fairy.method.published import DIVISOR, FEN, Boards, rounded
 from chessworth.studies.fairy.method.reach import for_colour
 from chessworth.studies.fairy.page import pictures
 from chessworth.studies.fairy.settings import PlayOptions
-from chessworth.studies.fairy.shipped import intervals_of, played_table
 
 CSV_FORMAT = 1
-_SUFFIXES = {
-    "published": (".html", ".svg", ".csv"),
-    "calibrated": (".html", ".csv"),
-    "played": (".html", ".svg", ".csv"),
-}
+METHODS = ("calibrated", "played", "published")
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class FairyValues:
     depths: dict[str, int] | None = None
     starts: dict[str, float] | None = None
     """The value that play started from."""
+    table: str | None = None
+    """Whose calibration table gave the calibrated values, here or for play to start from."""
 
     def as_table(self) -> tuple[list[str], list[list[str]]]:
         """A header and rows of text."""
@@ -105,7 +110,7 @@ def _published(pieces: list[Piece], fen: str, colour: str, out: Path | None) -> 
         {placed.name: placed.betza for placed in pieces},
         {name: int(rounded(total)) for name, total in totals.items()},
         totals=totals,
-        unrounded={name: total / article.DIVISOR for name, total in totals.items()},
+        unrounded={name: total / DIVISOR for name, total in totals.items()},
         squares={
             name: {SQUARE_NAMES[square]: float(each[square]) for square in empty}
             for name, each in scores.items()
@@ -117,21 +122,22 @@ def _published(pieces: list[Piece], fen: str, colour: str, out: Path | None) -> 
 
 
 def _estimates(pieces: list[Piece]) -> dict[str, Interval]:
-    calibration = stored.from_frame(read_parquet(reference_table(stored.CALIBRATION_TABLE)))
+    calibration = Calibration.from_frame(read_parquet(reference_table(CALIBRATION_TABLE)))
     for placed in pieces:
         is_new = placed.betza not in (BUILT_IN[name] for name in calibration.targets)
         divergent = any(ray.moves != ray.captures for ray in placed.rays)
         if is_new and divergent and not calibration.counts_quiet_moves:
             warn(f"{placed.name} moves and captures differently; calibration counts its captures")
-    sample = thinned(read_parquet(reference_table(stored.SAMPLE_TABLE)))
+    sample = thinned(read_parquet(reference_table(SAMPLE_TABLE)))
     return estimates(calibration, measure(pieces, sample))
 
 
 def _calibrated(pieces: list[Piece], out: Path | None) -> FairyValues:
     found = _estimates(pieces)
-    result = _with_intervals("calibrated", pieces, found)
+    table = table_origin(CALIBRATION_TABLE)
+    result = replace(_with_intervals("calibrated", pieces, found), table=table)
     if out:
-        pictures.save_values(out, "calibrated", result.as_table(), found, [])
+        pictures.save_values(out, "calibrated", result.as_table(), found, pieces, table)
     return result
 
 
@@ -170,10 +176,11 @@ def _played(pieces: list[Piece], options: PlayOptions, out: Path | None) -> Fair
         games={name: each.games.height for name, each in played.items()},
         depths=dict.fromkeys(played, options.depth),
         starts=starts,
+        table=table_origin(CALIBRATION_TABLE),
     )
     if out:
-        published = _published(pieces, article.FEN, "black", None).unrounded or {}
-        pictures.save_played(out, list(played.values()), calibrated, published)
+        published = _published(pieces, FEN, "black", None).unrounded or {}
+        pictures.save_played(out, list(played.values()), calibrated, published, result.table)
     return result
 
 
@@ -191,24 +198,14 @@ def _named(texts: Iterable[str], method: str) -> dict[str, Piece]:
     return given
 
 
-def _destination(out: str | Path, method: str) -> Path:
-    """Checked before any game is played."""
-    path, suffixes = Path(out), _SUFFIXES[method]
-    if path.suffix.lower() not in (*suffixes, ".htm"):
-        endings = " or ".join(suffixes)
-        raise ChessworthError(f"Cannot write this into {path}. End the name in {endings}.")
-    if path.is_dir():
-        raise ChessworthError(f"{path} is a folder. Name a file.")
-    return path
-
-
 def fairy_values(
     pieces: str | Iterable[str] = (),
     *,
-    method: Literal["published", "calibrated", "played"] = "published",
+    method: Literal["calibrated", "played", "published"] | None = None,
     fen: str | None = None,
     colour: Literal["white", "black"] | None = None,
     out: str | Path | None = None,
+    force: bool = False,
     games: int | None = None,
     depth: int | None = None,
     seed: int | None = None,
@@ -216,22 +213,24 @@ def fairy_values(
 ) -> FairyValues:
     """Value `pieces`, each "NAME=BETZA", a built-in name or "all".
 
-    The published method puts a piece of `colour` (black by default) on each empty square of `fen`
-    (the article's by default). The calibrated one averages over bundled master middlegames. Both
-    add the article's ten pieces.
+    The calibrated method, the default, averages a piece's mobility over master middlegames. The
+    published one puts a piece of `colour` (black by default) on each empty square of `fen` (the
+    article's by default), and giving either argument selects it. Both add the article's ten pieces.
 
     The played method plays `games` games for each of `pieces` at `depth`, with a search that first
     assumes `start` pawns, or else the calibrated value. With no pieces it gives the shipped values.
 
-    `out` is a file to write: .html, .csv or, but for the calibrated method, .svg.
+    `out` is a file to write: .html, .svg or .csv. `force` replaces one that is not chessworth's.
     Raises ChessworthError for a bad FEN or option, for notation that is not supported, and for a
     piece that cannot be played.
     """
-    if method not in _SUFFIXES:
-        raise ChessworthError(f"There is no method {method!r}. Use {', '.join(_SUFFIXES)}.")
+    on_one_position = fen is not None or colour is not None
+    method = method or ("published" if on_one_position else "calibrated")
+    if method not in METHODS:
+        raise ChessworthError(f"There is no method {method!r}. Use {', '.join(METHODS)}.")
     if colour not in (None, "white", "black"):
         raise ChessworthError(f"There is no colour {colour!r}. Use white or black.")
-    if method != "published" and (fen is not None or colour is not None):
+    if method != "published" and on_one_position:
         raise ChessworthError(
             f"{method.title()} values come from many positions in both colours. Leave out the "
             "position and the colour, or use the published method."
@@ -243,17 +242,18 @@ def fairy_values(
         raise ChessworthError(
             f"--{next(iter(options))} is for playing. Add --method played and a --piece to play."
         )
-    path = None if out is None else _destination(out, method)
-    picture = None if path and path.suffix.lower() == ".csv" else path
     listed = list(({name: piece(name) for name in ARTICLE_PIECES} | given).values())
-    if method == "published":
-        result = _published(listed, article.FEN if fen is None else fen, colour or "black", picture)
-    elif method == "calibrated":
-        result = _calibrated(listed, picture)
-    elif given:
-        result = _played(list(given.values()), PlayOptions.checked(options), picture)
-    else:
-        result = _shipped(picture)
-    if path and not picture:
-        _save_csv(path, result)
+
+    with output_file(out, (*PICTURE_SUFFIXES, ".csv"), force=force) as path:
+        picture = None if path and path.suffix.lower() == ".csv" else path
+        if method == "published":
+            result = _published(listed, FEN if fen is None else fen, colour or "black", picture)
+        elif method == "calibrated":
+            result = _calibrated(listed, picture)
+        elif given:
+            result = _played(list(given.values()), PlayOptions.checked(options), picture)
+        else:
+            result = _shipped(picture)
+        if path and not picture:
+            _save_csv(path, result)
     return result

@@ -3,18 +3,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from chessworth.lab.options import Json
+from chessworth.lab.options import Force, Json
 from chessworth.lab.output import print_json, print_table
 
 
 def command(
     method: Annotated[
-        Literal["published", "calibrated", "played"],
+        Literal["calibrated", "played", "published"] | None,
         typer.Option(
-            help="Neoliminal's count on one position; an estimate from mobility, in seconds; or "
-            "self-play, in under a minute a piece."
+            help="calibrated, the default, estimates from mobility in seconds. played plays games, "
+            "in about a minute a piece. published is Neoliminal's count on one position, which "
+            "--fen and --colour imply."
         ),
-    ] = "published",
+    ] = None,
     piece: Annotated[
         list[str] | None,
         typer.Option(
@@ -46,16 +47,17 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the result as .html or .svg, or save it as .csv."),
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
     """Value fairy pieces in pawns.
 
     \b
     Examples:
-      chessworth fairy --piece camel --out fairy.html
-      chessworth fairy --method calibrated --piece "short-rook=R4"
+      chessworth fairy --piece "short-rook=R4" --out fairy.html
       chessworth fairy --method played --piece "phoenix=WA" --out phoenix.html
       chessworth fairy --method played    # the built-in pieces' shipped values
+      chessworth fairy --method published
     """
     from chessworth.studies.fairy.api import fairy_values
 
@@ -65,6 +67,7 @@ def command(
         fen=fen,
         colour=colour,
         out=out,
+        force=force,
         games=games,
         depth=depth,
         seed=seed,
@@ -74,3 +77,6 @@ def command(
         print_json(result)
     else:
         print_table(*result.as_table(), left=2)
+        print(f"Method: {result.method}.")
+        if result.table:
+            print(f"The calibration table is {result.table}.")

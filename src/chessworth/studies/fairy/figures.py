@@ -11,9 +11,8 @@ from chessworth.board.notation import from_boards, parse_fen
 from chessworth.learning.intervals import Interval
 from chessworth.pages.boards import SEQUENTIAL, Cell, Scale, board_svg, heatmap_svg
 from chessworth.pages.charts import PALETTE
-from chessworth.studies.fairy.method.article import FEN
 from chessworth.studies.fairy.method.pieces import Piece, piece
-from chessworth.studies.fairy.method.published import Boards
+from chessworth.studies.fairy.method.published import FEN, Boards
 from chessworth.studies.fairy.method.reach import for_colour, reach
 
 _OBSTACLES = "8/8/3p4/4p3/2p5/8/8/8"

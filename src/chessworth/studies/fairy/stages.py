@@ -10,17 +10,22 @@ from chessworth.lab.project import DATA, METRICS, REPORTS, TABLES
 from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
 from chessworth.studies.fairy.figures import article_boards
-from chessworth.studies.fairy.method import stored
-from chessworth.studies.fairy.method.article import ENGINE_VALUES, MULLER_VALUES
-from chessworth.studies.fairy.method.survey import FairySurvey, middlegames, survey
+from chessworth.studies.fairy.method.calibration import CALIBRATION_TABLE, SAMPLE_TABLE
+from chessworth.studies.fairy.method.comparison import (
+    MethodComparison,
+    compare_methods,
+    intervals_of,
+    middlegames,
+    played_table,
+)
+from chessworth.studies.fairy.method.published import ENGINE_VALUES, MULLER_VALUES
 from chessworth.studies.fairy.settings import Fairy
-from chessworth.studies.fairy.shipped import intervals_of, played_table
 
 SPLITS = DATA / "splits" / "squares.parquet"
 OUT = REPORTS / "fairy"
 
 
-def _values_table(found: FairySurvey) -> pl.DataFrame:
+def _values_table(found: MethodComparison) -> pl.DataFrame:
     by_method = found.values
     return pl.DataFrame(
         {
@@ -49,9 +54,9 @@ def run() -> None:
         # No label is read, so the test games may serve too.
         sample = middlegames(read_parquet(SPLITS, ["group", "ply", *COLUMNS]), settings)
         played = played_table()
-        found = survey(sample, intervals_of(played))
-        write_parquet(TABLES / stored.SAMPLE_TABLE, sample)
-        write_parquet(TABLES / stored.CALIBRATION_TABLE, stored.to_frame(found.fit))
+        found = compare_methods(sample, intervals_of(played))
+        write_parquet(TABLES / SAMPLE_TABLE, sample)
+        write_parquet(TABLES / CALIBRATION_TABLE, found.fit.to_frame())
         write_csv(OUT / "values.csv", _values_table(found))
         write_csv(OUT / "spread.csv", found.spread)
         for name, board in article_boards().items():

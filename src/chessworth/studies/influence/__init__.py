@@ -8,5 +8,5 @@ STUDY = Study(
     sections={"influence": "page.section:influence_section"},
     commands={"influence": "command:command"},
     public={name: f"api:{name}" for name in ("position_influence", "piece_influence")},
-    models={"influence": "method.evaluator:from_saved"},
+    models={"influence": "method.features:from_saved"},
 )

@@ -7,19 +7,30 @@ import chess
 
 from chessworth.board.notation import parse_fen
 from chessworth.board.tactics import occupied_square
-from chessworth.compute.bundled import reference_table
+from chessworth.compute.bundled import reference_table, table_origin
 from chessworth.compute.frames import read_parquet
-from chessworth.pages.html.pictures import save_picture
+from chessworth.compute.outputs import output_file
+from chessworth.pages.html.pictures import PICTURE_SUFFIXES, save_picture
 from chessworth.studies.influence import figures
 from chessworth.studies.influence.method.diagrams import (
     Contact,
+    Obstruction,
     PieceActivity,
     PositionActivity,
     describe,
     mobility_table,
+    obstruction,
 )
-from chessworth.studies.influence.method.usual import TABLE, Usual
-from chessworth.studies.influence.page.position import piece_body, position_body
+from chessworth.studies.influence.method.features import TABLE, ScoreDistribution
+from chessworth.studies.influence.page.position import least_engaged, piece_body, position_body
+
+
+@dataclass(frozen=True)
+class PositionInfluence(PositionActivity):
+    obstructions: list[Obstruction]
+    """For each side's least engaged minor or major piece, the less engaged one first."""
+    table: str
+    """Whose table of usual scores gave the percentiles."""
 
 
 @dataclass(frozen=True)
@@ -29,39 +40,60 @@ class PieceInfluence(PieceActivity):
     fen: str
     constraint_maps: dict[str, list[str]]
     contacts: list[Contact]
+    obstruction: Obstruction
+    table: str
+    """Whose table of usual scores gave the percentile."""
 
 
 def _describe(board: chess.Board) -> PositionActivity:
-    return describe(board, Usual.from_frame(read_parquet(reference_table(TABLE))))
+    return describe(board, ScoreDistribution.from_frame(read_parquet(reference_table(TABLE))))
 
 
-def position_influence(fen: str, *, out: str | Path | None = None) -> PositionActivity:
-    """Every piece's diagrams and engagement score, and which are badly placed or trapped.
+def position_influence(
+    fen: str, *, out: str | Path | None = None, force: bool = False
+) -> PositionInfluence:
+    """Every piece's diagrams and engagement score, and what blocks each side's worst piece.
 
-    `out` is a picture to write, ending in .html or .svg. A bad FEN is a ChessworthError.
+    `out` is a picture to write, ending in .html or .svg; `force` replaces a file that is not
+    chessworth's. A bad FEN is a ChessworthError.
     """
     board = parse_fen(fen)
-    found = _describe(board)
-    if out is not None:
-        body, scores = position_body(board, found), figures.score_board(board, found)
-        save_picture(Path(out), "Piece activity", body, [scores])
-    return found
+    table = table_origin(TABLE)
+    with output_file(out, PICTURE_SUFFIXES, force=force) as path:
+        found = _describe(board)
+        homes = [chess.parse_square(piece.square) for piece in least_engaged(found)]
+        obstructions = [obstruction(board, home) for home in homes]
+        if path:
+            body = position_body(board, found, obstructions, table)
+            save_picture(path, "Piece activity", body, [figures.score_board(board, found)])
+    return PositionInfluence(**vars(found), obstructions=obstructions, table=table)
 
 
-def piece_influence(fen: str, square: str, *, out: str | Path | None = None) -> PieceInfluence:
-    """The diagrams and the mobility table of the piece on `square`, such as "c1".
+def piece_influence(
+    fen: str, square: str, *, out: str | Path | None = None, force: bool = False
+) -> PieceInfluence:
+    """The diagrams and the mobility table of the piece on `square`, and what blocks it.
 
-    `out` is a picture to write, ending in .html or .svg. A bad FEN, or a square with no piece on
-    it, is a ChessworthError.
+    `out` is a picture to write, ending in .html or .svg; `force` replaces a file that is not
+    chessworth's. A bad FEN, or a square with no piece on it, is a ChessworthError.
     """
     board = parse_fen(fen)
-    home, found = occupied_square(board, square), _describe(board)
-    piece = next(piece for piece in found.pieces if piece.square == chess.square_name(home))
-    contacts = mobility_table(board, home)
-    if out is not None:
-        body = piece_body(board, found, piece, contacts)
-        boards = figures.piece_boards(board, piece) + figures.constraint_boards(board, found)
-        save_picture(Path(out), f"The {figures.label(piece)}", body, boards)
+    home = occupied_square(board, square)
+    table = table_origin(TABLE)
+    with output_file(out, PICTURE_SUFFIXES, force=force) as path:
+        found = _describe(board)
+        piece = next(piece for piece in found.pieces if piece.square == chess.square_name(home))
+        contacts = mobility_table(board, home)
+        blocked = obstruction(board, home)
+        if path:
+            body = piece_body(board, found, piece, contacts, blocked, table)
+            boards = figures.piece_boards(board, piece) + figures.constraint_boards(board, found)
+            save_picture(path, f"The {figures.label(piece)}", body, boards)
     return PieceInfluence(
-        **vars(piece), fen=found.fen, constraint_maps=found.constraint_maps, contacts=contacts
+        **vars(piece),
+        fen=found.fen,
+        constraint_maps=found.constraint_maps,
+        contacts=contacts,
+        obstruction=blocked,
+        table=table,
     )

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from chessworth.lab.options import Json
+from chessworth.lab.options import Force, Json
 from chessworth.lab.output import print_json, print_table
 
 
@@ -20,44 +20,50 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the boards, as .html or .svg.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
 ) -> None:
-    """Show how engaged each piece is, and which are badly placed or trapped.
+    """Show how engaged each piece is, which are badly placed or trapped, and why.
 
     \b
     Examples:
       chessworth influence "5k2/pp4p1/4pp2/1P6/7p/P3PKP1/5P1b/2B5 b"
       chessworth influence "5k2/pp4p1/4pp2/1P6/7p/P3PKP1/5P1b/2B5 b" --square h2 --out h2.html
     """
+    import chess
+
     from chessworth.studies.influence.api import PieceInfluence, piece_influence, position_influence
-    from chessworth.studies.influence.page import findings
+    from chessworth.studies.influence.page import position as text
 
     found = (
-        position_influence(fen, out=out)
+        position_influence(fen, out=out, force=force)
         if square is None
-        else piece_influence(fen, square, out=out)
+        else piece_influence(fen, square, out=out, force=force)
     )
     if as_json:
         print_json(found)
         return
+    board = chess.Board(found.fen)
     maps = {f"{colour.title()} attacks": rows for colour, rows in found.constraint_maps.items()}
     # The answer comes last, where a long table cannot push it off the screen.
     if isinstance(found, PieceInfluence):
-        print_table(*findings.contact_table(found.contacts), left=6)
-        _print_diagrams(maps, findings.MAP_LEGEND)
+        print_table(*text.contact_table(found.contacts), left=6)
+        _print_diagrams(maps, text.MAP_LEGEND)
         diagrams = {"Influence": found.influence, "Engagement": found.engagement}
-        _print_diagrams(diagrams, *findings.DIAGRAM_LEGENDS)
+        _print_diagrams(diagrams, *text.DIAGRAM_LEGENDS)
         print()
-        print_table(*findings.score_table([found]))
-        _print_text(findings.SCORE_LEGEND)
-        print("", *findings.place_hint(found.fen, found), sep="\n")
+        print_table(*text.score_table([found]))
+        _print_text(text.SCORE_LEGEND, text.table_text(found.table))
+        _print_text("", text.obstruction_text(board, found, found.obstruction), text.ADVICE_LEGEND)
     else:
-        print_table(*findings.score_table(found.pieces))
-        _print_text(findings.SCORE_LEGEND)
-        _print_diagrams(maps, findings.MAP_LEGEND)
-        if worst := findings.least_engaged(found):
-            print("", *findings.place_hint(found.fen, worst), sep="\n")
-        print("", *findings.verdicts(found), sep="\n")
+        print_table(*text.score_table(found.pieces))
+        _print_text(text.SCORE_LEGEND, text.table_text(found.table))
+        _print_diagrams(maps, text.MAP_LEGEND)
+        for piece, blocked in zip(text.least_engaged(found), found.obstructions, strict=True):
+            _print_text("", text.obstruction_text(board, piece, blocked))
+        if found.obstructions:
+            _print_text(text.ADVICE_LEGEND)
+        print("", *text.problem_pieces(found), sep="\n")
 
 
 def _print_text(*paragraphs: str) -> None:

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from chessworth.pages.boards import Cell, Scale, board_svg
 from chessworth.studies.influence.method.diagrams import PieceActivity, PositionActivity, describe
-from chessworth.studies.influence.method.usual import Usual
+from chessworth.studies.influence.method.features import ScoreDistribution
 
 EXAMPLE = "r3k2r/p1p2ppp/3bb3/1p1n4/3Pp2q/5PN1/PP1P1QPP/RNB1KB1R b KQkq - 4 13"
 """Jerz's first position, from analysis of the game Estrin against Berliner."""
@@ -62,7 +62,7 @@ def score_board(board: chess.Board, found: PositionActivity) -> Markup:
     return board_svg(cells, "How engaged each piece is", board=board, scale=scale)
 
 
-def example_boards(usual: Usual) -> dict[str, Markup]:
+def example_boards(usual: ScoreDistribution) -> dict[str, Markup]:
     """The diagrams of the example's bishop on c1, and the scores of all its pieces."""
     board = chess.Board(EXAMPLE)
     found = describe(board, usual)

@@ -13,14 +13,13 @@ from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
 from chessworth.learning.saved import SavedModel
 from chessworth.studies.influence.figures import example_boards
-from chessworth.studies.influence.method.features import measure
+from chessworth.studies.influence.method.features import TABLE, measure
 from chessworth.studies.influence.method.gains import (
     BASELINES,
     BaselineComparison,
     RidgeFit,
     compare,
 )
-from chessworth.studies.influence.method.usual import TABLE
 from chessworth.studies.influence.settings import Influence
 from chessworth.studies.squares.method.evaluator import from_saved
 from chessworth.studies.squares.method.quiet import quiet_mask

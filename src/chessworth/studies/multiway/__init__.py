@@ -6,7 +6,7 @@ STUDY = Study(
     settings={"multiway": "settings:Multiway"},
     stages={"multiway": "stages:run"},
     sections={"multiway": "page.section:multiway_section"},
-    checks={"multiway": "check:check"},
+    checks={"multiway": "settings:check"},
     commands={"multiway": "command:command"},
     public={"multiway": "api:multiway"},
 )

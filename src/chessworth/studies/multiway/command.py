@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Unpack
 import typer
 
 from chessworth.evaluators.arguments import Uci
-from chessworth.lab.options import Json, NoCache, Nodes, engine_flags
+from chessworth.lab.options import Force, Json, NoCache, Nodes, engine_flags
 from chessworth.lab.output import print_json, print_table
 
 
@@ -39,6 +39,7 @@ def command(
         Literal["distance", "community"] | None,
         typer.Option(help="Give the GraphML a vertex for each group of positions."),
     ] = None,
+    force: Force = False,
     as_json: Json = False,
     **uci: Unpack[Uci],
 ) -> None:
@@ -50,7 +51,7 @@ def command(
     """
     from chessworth.compute.progress import note
     from chessworth.studies.multiway.api import multiway
-    from chessworth.studies.multiway.page import findings as text
+    from chessworth.studies.multiway.page.section import ALIGNMENT_HEADER, alignment_rows, findings
 
     summary = multiway(
         fen,
@@ -62,6 +63,7 @@ def command(
         cache=not no_cache,
         seed=seed,
         out=out,
+        force=force,
         colour=colour,
         collapse=collapse,
         **uci,
@@ -69,7 +71,7 @@ def command(
     if as_json:
         print_json(summary)
     else:
-        print(*(textwrap.fill(line, 80) for line in text.findings(summary)), "", sep="\n")
-        print_table(text.ALIGNMENT_HEADER, text.alignment_rows(summary))
+        print(*(textwrap.fill(line, 80) for line in findings(summary)), "", sep="\n")
+        print_table(ALIGNMENT_HEADER, alignment_rows(summary))
     if out:
         note(f"Wrote {out}")

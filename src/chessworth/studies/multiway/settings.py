@@ -1,7 +1,9 @@
-"""Settings of the multiway study."""
+"""The params section `multiway`, and its part of the `check` stage."""
 
 from pydantic import Field
 
+from chessworth.board.notation import parse_fen
+from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
 
 MAX_VERTICES = 1_000_000
@@ -18,3 +20,10 @@ class Multiway(Settings):
     """A graph that would be larger is refused."""
     seed: int = Field(default=0, ge=0)
     """For the communities and the layout."""
+
+
+def check(settings: Multiway) -> None:
+    try:
+        parse_fen(settings.fen)
+    except ChessworthError as error:
+        raise ChessworthError(f"params.yaml: multiway.fen: {error}") from None

@@ -6,8 +6,7 @@ from chessworth.lab.params import section
 from chessworth.lab.project import DATA, METRICS, REPORTS
 from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
-from chessworth.studies.multiway.figures import collapsed_svg
-from chessworth.studies.multiway.graphml import write_graphml
+from chessworth.studies.multiway.figures import collapsed_svg, write_graphml
 from chessworth.studies.multiway.method.analysis import GROUPINGS, analyse
 from chessworth.studies.multiway.settings import Multiway
 

@@ -5,7 +5,7 @@ from typing import Annotated, Unpack
 import typer
 
 from chessworth.evaluators.arguments import Uci
-from chessworth.lab.options import Json, NoCache, Nodes, With, engine_flags
+from chessworth.lab.options import Force, Json, NoCache, Nodes, With, engine_flags
 from chessworth.lab.output import print_json, print_table
 
 
@@ -21,6 +21,7 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the board, as .html or .svg.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
     **uci: Unpack[Uci],
 ) -> None:
@@ -34,7 +35,16 @@ def command(
     from chessworth.studies.placement import page
     from chessworth.studies.placement.api import place
 
-    found = place(fen, square, evaluator=evaluator, nodes=nodes, cache=not no_cache, out=out, **uci)
+    found = place(
+        fen,
+        square,
+        evaluator=evaluator,
+        nodes=nodes,
+        cache=not no_cache,
+        out=out,
+        force=force,
+        **uci,
+    )
     if as_json:
         print_json(found)
     else:

@@ -6,8 +6,8 @@ import chess
 from markupsafe import Markup
 
 from chessworth.pages.boards import GREY, Cell, Scale, board_svg
-from chessworth.pages.html.page import renderer
-from chessworth.studies.placement.method import LEAST_GAIN, Placement, SquareGain
+from chessworth.pages.html.page import listed, renderer
+from chessworth.studies.placement.method import LEAST_GAIN, TIE, Placement, SquareGain, ties
 
 LEGEND = (
     "Each number is the gain in pawns with the piece on that square and the rest unchanged. It "
@@ -15,8 +15,9 @@ LEGEND = (
     "piece would simply be taken, and brackets one that it cannot reach."
 )
 ROUTE_LEGEND = (
-    "A route takes nothing, and supposes that all other pieces stand still. Check it against the "
-    "opponent's threats before you play it."
+    f"Gains within {TIE} pawns are a tie, and the nearer square is listed first. A route takes "
+    "nothing, and supposes that all other pieces stand still. Check it against the opponent's "
+    "threats before you play it."
 )
 LISTED = 8
 DECISIVE = 10.0
@@ -49,22 +50,33 @@ def _directions(found: Placement, to: SquareGain) -> str:
     return way if to.safe_route == to.route else f"{way} (the shorter way is unsafe)"
 
 
+def _no_advice(found: Placement) -> list[str]:
+    advice = [f"No square that the {_kind(found)} can safely reach gains {LEAST_GAIN} pawns."]
+    out_of_reach = next((p for p in found.squares if p.gain >= LEAST_GAIN and not p.taken), None)
+    if out_of_reach:
+        way = "no safe way" if out_of_reach.route else "no way"
+        advice.append(
+            f"It would gain {out_of_reach.gain:.1f} on {out_of_reach.square}, but has {way} there."
+        )
+    if out_of_reach and _kind(found) not in ("pawn", "king"):
+        advice.append(f"`chessworth influence FEN --square {found.square}` names what blocks it.")
+    return advice
+
+
 def _advice(found: Placement) -> list[str]:
-    kind, on = _kind(found), {place.square: place for place in found.squares}
-    gaining = [place for place in found.squares if place.gain >= LEAST_GAIN and not place.taken]
     if not found.best:
-        advice = [f"No safe square in the {kind}'s reach gains {LEAST_GAIN} pawns or more."]
-        return advice + [
-            f"It would gain {place.gain:.1f} on {place.square}, but has no way there."
-            for place in gaining[:1]
-        ]
-    best = on[found.best[0]]
+        return _no_advice(found)
+    ranked = [place for group in ties(found.squares) for place in group]
+    best = ranked[0]
     advice = [
-        f"The {kind}'s best square is {best.square}, where it gains {best.gain:.1f} pawns. "
+        f"The {_kind(found)}'s best square is {best.square}, where it gains {best.gain:.1f} pawns. "
         f"The route is {_directions(found, best)}."
     ]
-    near = next((place for place in gaining if place.moves == 1), best)
-    if near is not best:
+    if found.tied:
+        verb = "is" if len(found.tied) == 1 else "are"
+        advice.append(f"It ties with {listed(found.tied)}, which {verb} no nearer.")
+    near = next((p for p in ranked if p.moves == 1 and p.gain >= LEAST_GAIN), best)
+    if near is not best and best.moves != 1:
         advice.append(f"The best one move away is {near.square}, which gains {near.gain:.1f}.")
     return advice
 
@@ -89,12 +101,14 @@ def summary(found: Placement) -> list[str]:
 
 
 def table(found: Placement) -> tuple[list[str], list[list[str]]]:
-    """The best of the squares that are safe and in reach."""
-    open_squares = [place for place in found.squares if place.moves and not place.taken]
-    return ["Square", "Gain", "Moves", "Route"], [
-        [place.square, f"{place.gain:+z.2f}", str(place.moves), _directions(found, place)]
-        for place in open_squares[:LISTED]
-    ]
+    """The best of the safe squares in reach. Those with no safe route come last."""
+    ranked = [place for group in ties(found.squares) for place in group]
+    ranked += [p for p in found.squares if p.route and not p.safe_route and not p.taken]
+    rows = []
+    for place in ranked[:LISTED]:
+        moves = len(_way(found, place)) - 1
+        rows.append([place.square, f"{place.gain:+z.2f}", str(moves), _directions(found, place)])
+    return ["Square", "Gain", "Moves", "Route"], rows
 
 
 def _mark(place: SquareGain) -> str:

@@ -1,19 +1,82 @@
-"""The played method: rounds of games, until the value that they give is the value they assume."""
+"""The played method: rounds of games, until the value that they give is the value they assume.
+
+The value comes from a logistic regression of the score on the imbalance.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from scipy.special import expit, stdtrit
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
 from chessworth.learning.intervals import Interval
-from chessworth.studies.fairy.method.arrays import IMBALANCES, imbalance_for
-from chessworth.studies.fairy.method.games import Conditions, play_round
+from chessworth.studies.fairy.method.games import IMBALANCES, Conditions, imbalance_for, play_round
 from chessworth.studies.fairy.method.pieces import Piece
 from chessworth.studies.fairy.method.reach import stops
-from chessworth.studies.fairy.method.regression import OddsFit, fit_across_rivals, fit_odds
 from chessworth.studies.fairy.settings import PlayOptions
+
+ARRAY_PAWN = 0.8
+"""What a pawn missing from the array costs, since it also opens lines. In games of orthodox pieces
+alone, a minor piece is worth 4.2 such pawns, not 3.25, and a queen 12.2, not 9.5."""
+
+_PRIOR_SLOPE = 0.4
+_PRIOR_PRECISION = np.diag([1 / 0.2**2, 1 / 3.0**2])
+"""Weak normal priors, on the log-odds that a pawn gives and on the piece's surplus. The first
+weighs as much as a hundred games. They keep a short or one-sided match from giving no answer."""
+
+
+class OddsFit(NamedTuple):
+    """The piece has log-odds of `slope * (copies * value - worth + ARRAY_PAWN * odds)`."""
+
+    value: Interval
+    slope: float
+
+
+def fit_odds(games: pl.DataFrame) -> OddsFit:
+    """Fit games with a `score`, `odds`, `pair`, `copies`, rivals' `worth` and `assumed` value.
+
+    The interval is by the delta method, from a covariance that is clustered by pair.
+    """
+    score, odds, copies, worth = games.select("score", "odds", "copies", "worth").to_numpy().T
+    centre = float(games["assumed"].to_numpy().mean())
+    design = np.column_stack([copies * centre - worth + ARRAY_PAWN * odds, copies])
+    prior = np.array([_PRIOR_SLOPE, 0.0])
+    weights = np.zeros(2)
+    for _ in range(25):  # Newton's method
+        expected = expit(design @ weights)
+        information = design.T * expected * (1 - expected) @ design + _PRIOR_PRECISION
+        inverse = np.linalg.inv(information)
+        step = design.T @ (score - expected) - _PRIOR_PRECISION @ (weights - prior)
+        weights += inverse @ step
+
+    pairs = np.unique(games["pair"].to_numpy(), return_inverse=True)[1]
+    residuals = np.array([np.bincount(pairs, column * (score - expected)) for column in design.T])
+    covariance = inverse @ (residuals @ residuals.T + _PRIOR_PRECISION) @ inverse
+
+    slope, surplus = max(weights[0], _PRIOR_SLOPE / 10), weights[1]
+    gradient = np.array([-surplus / slope**2, 1 / slope])
+    standard_error = np.sqrt(gradient @ covariance @ gradient)
+    margin = float(stdtrit(max(pairs.max(), 1), 0.975) * standard_error)
+    value = float(centre + surplus / slope)
+    return OddsFit(Interval(value, value - margin, value + margin), float(slope))
+
+
+def fit_across_rivals(games: pl.DataFrame) -> OddsFit:
+    """As `fit_odds`, but the interval widens where different rivals give different values.
+
+    It takes in half of the gap between the highest and the lowest, less what chance explains.
+    """
+    fit = fit_odds(games)
+    parts = sorted(fit_odds(part).value for part in games.partition_by("copies", "worth"))
+    chance = sum(((part.high - part.value) / 1.96) ** 2 for part in (parts[0], parts[-1]))
+    gap = np.sqrt(max((parts[-1].value - parts[0].value) ** 2 - chance, 0))
+    value = fit.value.value
+    margin = float(np.hypot(fit.value.high - value, gap / 2))
+    return OddsFit(Interval(value, value - margin, value + margin), fit.slope)
+
 
 GAMES = 2400
 """The default for one copy of a piece. Two copies double the signal, and get half as many."""
@@ -88,7 +151,8 @@ def played_value(placed: Piece, start: float, options: PlayOptions) -> PlayedVal
         assumptions.append(_assumable(value))
         wanted = options.games or GAMES // imbalance_for(assumptions[-1]).copies
         # Spread the pairs over the rounds, so that any four in a row add up to what is wanted.
-        pairs = range(next_pair, next_pair + ((wanted + 1) // 2 + len(rounds) % ROUNDS) // ROUNDS)
+        count = ((wanted + 1) // 2 + len(rounds) % ROUNDS) // ROUNDS
+        pairs = range(next_pair, next_pair + count)
         conditions = Conditions(placed, assumptions[-1], options.depth, options.seed)
         rounds.append(_sound_games(conditions, pairs))
         next_pair = pairs.stop
@@ -98,7 +162,8 @@ def played_value(placed: Piece, start: float, options: PlayOptions) -> PlayedVal
     if len(kept) < ROUNDS:
         warn(f"the value of {placed.name} did not settle in {MOST_ROUNDS} rounds; play more games")
         kept = list(range(len(rounds)))[-ROUNDS:]
-    if (traps := 1 - sum(each.height for each in rounds) / (2 * next_pair)) > 0.02:
+    traps = 1 - sum(each.height for each in rounds) / (2 * next_pair)
+    if traps > 0.02:
         warn(f"left out {traps:.0%} of the arrays, in which {placed.name} checks or mates at once")
     used = pl.concat(rounds[index] for index in kept)
     history = [

@@ -1,7 +1,7 @@
 """Chess with one fairy piece, as tables for the compiled search.
 
-A man is `2 * kind + side`, where White is side 0. The tables are one NumPy record, which Numba
-passes as a bare pointer; separate arrays would each be reference-counted at every call.
+A piece's code is `2 * kind + side`, where White is side 0. The tables are one NumPy record, which
+Numba passes as a bare pointer; separate arrays would each be reference-counted at every call.
 """
 
 import functools
@@ -17,25 +17,27 @@ from chessworth.studies.fairy.method.reach import Stop, stops
 
 PAWN, KNIGHT, BISHOP, ROOK, QUEEN, KING, FAIRY = range(7)
 KINDS = ("pawn", "knight", "bishop", "rook", "queen", "king")
-NOBODY = 14
-"""The man on an empty square."""
+NO_PIECE = 14
+"""The code of an empty square."""
 WALK, CAPTURE = range(2)
 
 Rules: TypeAlias = Any
 _RULES = np.dtype(
     [
-        # By man, WALK or CAPTURE, and square: where it can ever go, and where it always can.
-        ("targets", np.uint64, (NOBODY, 2, 64)),
-        ("leaps", np.uint64, (NOBODY, 2, 64)),
-        # By man and square: from where it can ever capture there.
-        ("sources", np.uint64, (NOBODY, 64)),
+        # By piece, WALK or CAPTURE, and square: where it can ever go, and where it always can.
+        ("targets", np.uint64, (NO_PIECE, 2, 64)),
+        ("leaps", np.uint64, (NO_PIECE, 2, 64)),
+        # By piece and square: from where it can ever capture there.
+        ("sources", np.uint64, (NO_PIECE, 64)),
         # For a target that is no leap, its first row of `ways`. A row is a Stop's path, screens
         # and hurdle, and then 1 if the next row is another way to the same target.
-        ("first_way", np.uint32, (NOBODY, 2, 64, 64)),
+        ("first_way", np.uint32, (NO_PIECE, 2, 64, 64)),
         ("ways", np.uint64, (1 << 17, 4)),
-        # Centipawns for the owner: by man, and by phase (opening, ending), man and square.
-        ("worth", np.int32, (NOBODY + 2,)),
-        ("bonus", np.int32, (2, NOBODY, 64)),
+        # Centipawns for the owner: by piece, and by phase (opening, ending), piece and square.
+        ("worth", np.int32, (NO_PIECE + 2,)),
+        ("bonus", np.int32, (2, NO_PIECE, 64)),
+        # Set from another thread, this makes every search and game return at once.
+        ("stopped", np.bool_),
     ],
     align=True,
 )
@@ -106,19 +108,19 @@ def _tables(fairy: frozenset[Ray]) -> NDArray[np.void]:
         for (mode, start, target), found in routes.items():
             black = tuple(sorted(stop[1:] for stop in found))
             white = tuple((_turned(path), n, _turned(hurdle)) for path, n, hurdle in black)
-            for man, at, to, listed in (
+            for code, at, to, listed in (
                 (2 * kind, 63 - start, 63 - target, white),
                 (2 * kind + 1, start, target, black),
             ):
-                rules["targets"][man, mode, at] |= np.uint64(1 << to)
-                rules["sources"][man, to] |= np.uint64(mode << at)
+                rules["targets"][code, mode, at] |= np.uint64(1 << to)
+                rules["sources"][code, to] |= np.uint64(mode << at)
                 if listed[0][0] == 0:
-                    rules["leaps"][man, mode, at] |= np.uint64(1 << to)
+                    rules["leaps"][code, mode, at] |= np.uint64(1 << to)
                     continue
                 if listed not in rows:
                     rows[listed] = len(ways)
                     ways += [(*way, way != listed[-1]) for way in listed]
-                rules["first_way"][man, mode, at, to] = rows[listed]
+                rules["first_way"][code, mode, at, to] = rows[listed]
     rules["ways"][: len(ways)] = np.array(ways, np.uint64)
     return tables
 
@@ -127,5 +129,5 @@ def rules_for(fairy: frozenset[Ray], pawns: float) -> Rules:
     """The tables for a game in which both players believe the fairy piece worth `pawns`."""
     rules = _tables(fairy).copy()[0]
     values = [*(SCALE.get(name, 0) for name in KINDS), pawns]
-    rules["worth"][:NOBODY] = np.repeat(np.round(np.multiply(values, 100)), 2)
+    rules["worth"][:NO_PIECE] = np.repeat(np.round(np.multiply(values, 100)), 2)
     return rules

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 from chessworth.learning.intervals import Interval, mean_interval
 from chessworth.pages.charts import PALETTE
-from chessworth.studies.fairy.method.arrays import imbalance_for
-from chessworth.studies.fairy.method.regression import ARRAY_PAWN, OddsFit
+from chessworth.studies.fairy.method.games import imbalance_for
+from chessworth.studies.fairy.method.played import ARRAY_PAWN, OddsFit
 
 
 def _error_bars(found: Sequence[Interval]) -> dict[str, list[float]]:

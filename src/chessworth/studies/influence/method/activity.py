@@ -54,14 +54,14 @@ class Activity:
         return np.bitwise_count(self.pieces["engaged"]) @ QUARTERS
 
     @property
-    def officers(self) -> NDArray[np.bool_]:
+    def minor_or_major(self) -> NDArray[np.bool_]:
         """The knights, bishops, rooks and queens."""
         return (self.pieces["kind"] != PAWNS) & (self.pieces["kind"] != KINGS)
 
     @property
     def trapped(self) -> NDArray[np.bool_]:
-        """The officers with one exit at most."""
-        return self.officers & (np.bitwise_count(self.pieces["exits"]) <= 1)
+        """The minor and major pieces with one exit at most."""
+        return self.minor_or_major & (np.bitwise_count(self.pieces["exits"]) <= 1)
 
 
 @kernel

@@ -1,9 +1,9 @@
-"""One position for people: mobility tables, diagrams, constraint maps and engagement scores.
+"""One position for people: diagrams, scores, mobility tables, and what blocks a piece.
 
 A diagram is eight strings, from rank 8 down to rank 1.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from chessworth.board.notation import from_boards
 from chessworth.board.position import PIECE_LETTERS, PIECE_NAMES, SQUARE_NAMES, piece_count
+from chessworth.board.tactics import gain_on, played, points
 from chessworth.studies.influence.method.activity import activity
 from chessworth.studies.influence.method.contacts import (
     MAX_NODES,
@@ -22,12 +23,15 @@ from chessworth.studies.influence.method.contacts import (
     cleared,
     search,
 )
-from chessworth.studies.influence.method.usual import Usual
+from chessworth.studies.influence.method.features import ScoreDistribution
 
 Status = Literal["empty", "enemy", "friend_movable", "friend_stuck"]
 
 WORST_PERCENTILE = 25
 """A piece is badly placed if it scores below this percentile of its kind."""
+LEAST_RELIEF = 0.5
+"""What a blocker must cost a piece in engagement, and a freeing move must give it."""
+MOST_BLOCKERS = 3
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,19 @@ class PositionActivity:
     trapped: list[str]
 
 
+@dataclass(frozen=True)
+class Obstruction:
+    """What holds back the piece on `square`, and the move that helps it most."""
+
+    square: str
+    blockers: list[str]
+    """The squares of the pieces that stand in its way or guard its squares, the worst first."""
+    move: str | None
+    """In SAN, for its owner; None if no move helps without leaving something to be taken."""
+    score_after: float | None
+    """Its engagement score after that move."""
+
+
 def _rows(marks: Mapping[int, str]) -> list[str]:
     return ["".join(marks.get(8 * r + f, ".") for f in range(8)) for r in reversed(range(8))]
 
@@ -99,17 +116,18 @@ def _constraint_map(position: NDArray[np.uint64], white: bool) -> list[str]:
     return _rows(marks)
 
 
-def describe(board: chess.Board, usual: Usual) -> PositionActivity:
+def describe(board: chess.Board, usual: ScoreDistribution) -> PositionActivity:
     positions = from_boards([board])
-    found, men = activity(positions), int(piece_count(positions)[0])
+    found = activity(positions)
+    on_board = int(piece_count(positions)[0])
     pieces = [
         PieceActivity(
             SQUARE_NAMES[record["square"]],
             "white" if record["white"] else "black",
             PIECE_NAMES[record["kind"]],
             quarters / 4,
-            usual.median(record["kind"], men),
-            usual.percentile(record["kind"], men, quarters),
+            usual.median(record["kind"], on_board),
+            usual.percentile(record["kind"], on_board, quarters),
             trapped,
             *_diagrams(record),
         )
@@ -119,8 +137,8 @@ def describe(board: chess.Board, usual: Usual) -> PositionActivity:
     ]
     worst = sorted(
         (piece.percentile, piece.square)
-        for piece, officer in zip(pieces, found.officers, strict=True)
-        if officer and piece.percentile is not None and piece.percentile < WORST_PERCENTILE
+        for piece, ranked in zip(pieces, found.minor_or_major, strict=True)
+        if ranked and piece.percentile is not None and piece.percentile < WORST_PERCENTILE
     )
     maps = {name: _constraint_map(positions[0], name == "white") for name in ("white", "black")}
     trapped = [piece.square for piece in pieces if piece.trapped]
@@ -169,3 +187,71 @@ def mobility_table(board: chess.Board, home: int) -> list[Contact]:
             order, name = int(node["order"]), SQUARE_NAMES[square]
             table.append(Contact(order, start, name, status, constrained, route))
     return table
+
+
+def _scores(boards: list[chess.Board], squares: list[chess.Square]) -> list[float]:
+    """The engagement score of one piece on each board."""
+    found = activity(from_boards(boards))
+    wanted = found.pieces["square"] == np.take(squares, found.pieces["position"])
+    return (found.quarters[wanted] / 4).tolist()
+
+
+def _blockers(board: chess.Board, home: chess.Square) -> list[chess.Square]:
+    """Of the pieces that it meets, or that guard its squares, those whose absence helps most."""
+    owner = bool(board.color_at(home))
+    suspects = board.attacks(home) & board.occupied
+    for square in board.attacks(home) & ~board.occupied_co[owner]:
+        suspects |= board.attackers(not owner, square)
+    boards = [board]
+    for square in suspects:
+        boards.append(board.copy(stack=False))
+        boards[-1].remove_piece_at(square)
+    now, *without = _scores(boards, [home] * len(boards))
+    ranked = sorted(zip(without, suspects, strict=True), reverse=True)
+    return [square for score, square in ranked if score >= now + LEAST_RELIEF][:MOST_BLOCKERS]
+
+
+def _hanging(board: chess.Board, owner: chess.Color) -> dict[chess.Square, int]:
+    """By square, the points that the opponent would win by taking one of the owner's pieces."""
+    board = board.copy(stack=False)
+    board.turn = not owner
+    pieces = chess.SquareSet(board.occupied_co[owner] & ~board.kings)
+    return {square: gain_on(board, square) for square in pieces}
+
+
+def _sound_moves(board: chess.Board, home: chess.Square) -> Iterator[chess.Move]:
+    """Moves that hang nothing new and allow no mate in one. Trading the piece off is not one."""
+    before = _hanging(board, board.turn)
+    before.pop(home, None)
+    for move in board.generate_legal_moves(to_mask=~board.kings):
+        allowed = before | {move.to_square: 0}
+        if move.from_square != home:
+            allowed[move.to_square] = points(board, move.to_square)
+        after = played(board, move)
+        if any(loss > allowed.get(at, 0) for at, loss in _hanging(after, board.turn).items()):
+            continue
+        if not any(played(after, reply).is_checkmate() for reply in after.legal_moves):
+            yield move
+
+
+def obstruction(board: chess.Board, home: chess.Square) -> Obstruction:
+    """Its owner is taken to have the move. No search checks that move's deeper tactics."""
+    piece = board.piece_map()[home]
+    board = board.copy(stack=False)
+    if board.turn != piece.color:
+        board.push(chess.Move.null())
+
+    def square_in(after: chess.Board) -> chess.Square:
+        if after.piece_at(home) == piece:
+            return home
+        arrivals = chess.SquareSet(after.occupied_co[piece.color] & ~board.occupied_co[piece.color])
+        return max(arrivals, key=lambda at: after.piece_at(at) == piece)  # castling moves two
+
+    moves = list(_sound_moves(board, home))
+    boards = [board, *(played(board, move) for move in moves)]
+    now, *scores = _scores(boards, [square_in(each) for each in boards])
+    blockers = [SQUARE_NAMES[square] for square in _blockers(board, home)]
+    best = max(scores, default=now)
+    if best < now + LEAST_RELIEF:
+        return Obstruction(SQUARE_NAMES[home], blockers, None, None)
+    return Obstruction(SQUARE_NAMES[home], blockers, board.san(moves[scores.index(best)]), best)

@@ -55,7 +55,7 @@ class BaselineComparison:
     test_games: int
 
 
-class _Rows:
+class _Splits:
     """The terms and labels of each split, with the products that every fit shares."""
 
     def __init__(self, terms: Terms, frame: pl.DataFrame, used: NDArray[np.bool_]) -> None:
@@ -98,15 +98,15 @@ def compare(
 
     `terms` are those of `features.measure`, with the adjusted model's evaluation as "squares".
     """
-    rows = _Rows(terms, frame, used)
-    variance = rows.test[1].var()
+    splits = _Splits(terms, frame, used)
+    variance = splits.test[1].var()
     gains = {}
     for name, base in (BASELINES | ABLATIONS).items():
         before, after = (
-            rows.fit(each, penalties).test_errors / variance
+            splits.fit(each, penalties).test_errors / variance
             for each in (base, (*base, *REACHED, *ENGAGED))
         )
-        gain = paired_interval(before, after, rows.groups)
+        gain = paired_interval(before, after, splits.groups)
         gains[name] = Gain(float(1 - before.mean()), float(1 - after.mean()), gain)
-    function = rows.fit(FUNCTION, penalties)
-    return BaselineComparison(function, gains, len(rows.groups), len(np.unique(rows.groups)))
+    function = splits.fit(FUNCTION, penalties)
+    return BaselineComparison(function, gains, len(splits.groups), len(np.unique(splits.groups)))

@@ -6,12 +6,12 @@ from markupsafe import Markup
 
 from chessworth.board.position import PIECE_NAMES
 from chessworth.learning.intervals import Interval
-from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_of
+from chessworth.pages.html.page import Card, Claim, Section, verdict_of
 from chessworth.studies.influence.figures import EXAMPLE, example_boards
 from chessworth.studies.influence.method.diagrams import describe
+from chessworth.studies.influence.method.features import BANDS, ScoreDistribution
 from chessworth.studies.influence.method.gains import BASELINES, BaselineComparison
-from chessworth.studies.influence.method.usual import BANDS, Usual
-from chessworth.studies.influence.page import findings
+from chessworth.studies.influence.page.position import Table, render
 
 PAPER = "Jerz (2008)"
 NAMES = {
@@ -22,8 +22,6 @@ NAMES = {
     "first_order": "One move ahead",
     "unconstrained": "Safety ignored",
 }
-
-render = renderer(__file__)
 
 
 def _shown(gain: Interval) -> str:
@@ -69,13 +67,15 @@ def _gain_chart(comparisons: dict[str, BaselineComparison]) -> go.Figure:
     return figure.update_layout(xaxis_title="Gain in test R²", yaxis_autorange="reversed")
 
 
-def _usual_table(usual: Usual) -> findings.Table:
-    def cell(kind: int, men: int) -> str:
-        median = usual.median(kind, men)
+def _usual_table(usual: ScoreDistribution) -> Table:
+    def cell(kind: int, pieces: int) -> str:
+        median = usual.median(kind, pieces)
         return "" if median is None else f"{median:.2f}"
 
     header = [f"{fewer + 1}–{most}" for fewer, most in zip((1, *BANDS), BANDS, strict=False)]
-    rows = [[name, *(cell(kind, men) for men in BANDS)] for kind, name in enumerate(PIECE_NAMES)]
+    rows = [
+        [name, *(cell(kind, pieces) for pieces in BANDS)] for kind, name in enumerate(PIECE_NAMES)
+    ]
     return ["Pieces on the board", *header], rows
 
 
@@ -103,8 +103,8 @@ def _card(quiet: BaselineComparison, picture: Markup) -> Card:
         "Does it matter where a piece can safely go in its next three moves?",
         f"{verdict}. Material and a count of each piece's moves account for {fair.before:.0%} of "
         "the swings in an engine's evaluation. Looking three moves ahead, and at which squares "
-        f"are safe, makes it {fair.after:.0%}. The board counts one bishop's moves to each square, "
-        "with an X where the way is unsafe.",
+        f"are safe, makes it {fair.after:.0%}. The board shows how many moves the outlined bishop "
+        "needs to reach each square, with an X where the way is unsafe.",
         f"{certainty}: it lies between {100 * fair.gain.low:+.0f} and {100 * fair.gain.high:+.0f} "
         f"points, in {quiet.test_games:,} games kept aside for the test.",
         picture,
@@ -112,7 +112,7 @@ def _card(quiet: BaselineComparison, picture: Markup) -> Card:
 
 
 def influence_section(
-    quiet: BaselineComparison, everything: BaselineComparison, usual: Usual
+    quiet: BaselineComparison, everything: BaselineComparison, usual: ScoreDistribution
 ) -> Section:
     """`quiet` is fitted and scored on quiet positions, and `everything` on all of them."""
     boards = example_boards(usual)
@@ -127,7 +127,6 @@ def influence_section(
         ],
         chart=_gain_chart({"Quiet positions": quiet, "All positions": everything}),
         usual_table=_usual_table(usual),
-        findings=findings,
     )
     card = _card(quiet, boards["engagement"])
     return Section(

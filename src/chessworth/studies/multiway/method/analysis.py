@@ -9,15 +9,24 @@ from numpy.typing import NDArray
 
 from chessworth.board.position import KINGS, distinct, material_counts
 from chessworth.compute.progress import note
-from chessworth.evaluators.protocol import Evaluator
-from chessworth.studies.multiway.method import values
+from chessworth.evaluators.protocol import Evaluator, require
+from chessworth.evaluators.rules import with_rules
 from chessworth.studies.multiway.method.communities import (
     Collapsed,
     alignment,
     collapse,
     find_communities,
 )
-from chessworth.studies.multiway.method.graph import Graph, TooManyVertices, build_graph
+from chessworth.studies.multiway.method.graph import (
+    UNPROVEN,
+    Graph,
+    TooManyVertices,
+    build_graph,
+    king_distance,
+    king_squares,
+    plies_to_mate,
+    proven_scores,
+)
 from chessworth.studies.multiway.settings import Multiway
 
 LARGE = 200_000
@@ -70,10 +79,10 @@ class Analysis:
 
 def _traits(graph: Graph, score: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
     positions = graph.positions
-    white_king, black_king = values.king_squares(positions)
+    white_king, black_king = king_squares(positions)
     others = positions[:, :-1] & ~positions[:, KINGS, None]
     return {
-        "king_distance": values.king_distance(positions),
+        "king_distance": king_distance(positions),
         "material": material_counts(positions) @ (16 ** np.arange(12)),
         "value": np.digitize(np.nan_to_num(score, nan=0.5), [1 / 3, 2 / 3]),
         "white_king": white_king,
@@ -101,11 +110,11 @@ def analyse(board: chess.Board, settings: Multiway, evaluator: Evaluator | None 
     if len(graph.positions) > LARGE:  # igraph reports no progress
         note(f"Measuring {len(graph.positions):,} vertices, which takes a while.")
     plain = _plain(board, graph, settings)
-    plies = values.plies_to_mate(graph)
+    plies = plies_to_mate(graph)
     if evaluator:
-        score = values.evaluated_scores(graph.positions, plies, evaluator)
+        score = require(with_rules(evaluator), graph.positions).score
     else:
-        score = values.proven_scores(graph.positions, plies)
+        score = proven_scores(graph.positions, plies)
     community, modularity = find_communities(graph, settings.seed)
     traits = _traits(graph, score)
     summary = Summary(
@@ -118,8 +127,8 @@ def analyse(board: chess.Board, settings: Multiway, evaluator: Evaluator | None 
         plain_edges=len(plain.edges) if plain else None,
         reduction=1 - len(plies) / len(plain.positions) if plain else None,
         checkmates=int((plies == 0).sum()),
-        proven=int((plies != values.UNPROVEN).sum()),
-        plies_to_mate=None if plies[0] == values.UNPROVEN else int(plies[0]),
+        proven=int((plies != UNPROVEN).sum()),
+        plies_to_mate=None if plies[0] == UNPROVEN else int(plies[0]),
         evaluator=evaluator.name if evaluator else None,
         communities=int(community.max()) + 1,
         modularity=modularity,

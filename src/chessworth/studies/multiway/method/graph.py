@@ -1,4 +1,4 @@
-"""Build the graph of all positions within some plies, by a compiled breadth-first search."""
+"""The graph of all positions within some plies, and the mates that are proven inside it."""
 
 from dataclasses import dataclass
 
@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 from chessworth.board.attacks import load, store
 from chessworth.board.movegen import MAX_MOVES, generate, play
 from chessworth.board.notation import from_boards
-from chessworth.board.position import Positions
+from chessworth.board.position import KINGS, WHITE, Positions, white_to_move
 from chessworth.board.symmetry import canonical_row, hash_row
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.kernels import kernel
+from chessworth.evaluators.rules import final_scores
 
 PLY, PARENT, MOVE, LAST_SOURCE = range(4)
+UNPROVEN = -1
 
 
 class TooManyVertices(ChessworthError):
@@ -104,3 +106,41 @@ def build_graph(board: chess.Board, depth: int, *, symmetry: bool, max_vertices:
             f"Use a depth of {facts[-1, PLY] - 1} or less, or raise the vertex limit."
         )
     return Graph(positions, facts[:, PLY], facts[:, PARENT], facts[:, MOVE], edges)
+
+
+def king_squares(positions: Positions) -> NDArray[np.int64]:
+    """Shape (2, n): White's king, then Black's."""
+    kings, white = positions[:, KINGS], positions[:, WHITE]
+    return np.bitwise_count(np.stack([kings & white, kings & ~white]) - 1).astype(np.int64)
+
+
+def king_distance(positions: Positions) -> NDArray[np.int64]:
+    """Chebyshev distance: the king's steps from one to the other on an empty board."""
+    ranks, files = np.divmod(king_squares(positions), 8)
+    return np.maximum(abs(ranks[0] - ranks[1]), abs(files[0] - files[1]))
+
+
+def plies_to_mate(graph: Graph) -> NDArray[np.int64]:
+    """The shortest forced mate that lies inside the graph, or UNPROVEN; 0 is checkmate.
+
+    The side to move gives mate where the number is odd, and is mated where it is even.
+    """
+    positions, (sources, targets) = graph.positions, graph.edges.T
+    plies = np.full(len(positions), UNPROVEN)
+    escapes = np.bincount(sources, minlength=len(plies))
+    solved = np.isin(final_scores(positions), (0, 1))
+    ply = 0
+    while solved.any():
+        plies[solved] = ply
+        hits = np.bincount(sources[solved[targets]], minlength=len(plies))
+        solved = (hits > 0) & (plies == UNPROVEN)
+        if ply % 2:  # these moves lose, and a position is lost once all its moves do
+            escapes -= hits
+            solved &= escapes == 0
+        ply += 1
+    return plies
+
+
+def proven_scores(positions: Positions, plies: NDArray[np.int64]) -> NDArray[np.float64]:
+    """1 where White has a proven mate, 0 where Black has, and NaN elsewhere."""
+    return np.where(plies == UNPROVEN, np.nan, white_to_move(positions) == (plies % 2 == 1))

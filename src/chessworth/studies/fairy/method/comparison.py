@@ -1,7 +1,8 @@
-"""The whole study: the three methods side by side, and their errors against outside values."""
+"""The three methods side by side, and their errors against outside values."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,19 +13,37 @@ from chessworth.board.position import COLUMNS, from_frame
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
 from chessworth.learning.intervals import Interval, mean_interval
-from chessworth.studies.fairy.method.article import DIVISOR, FEN, TOTALS
-from chessworth.studies.fairy.method.calibration import Calibration, calibrate, estimates
-from chessworth.studies.fairy.method.measures import measure, thinned
+from chessworth.studies.fairy.method.calibration import (
+    Calibration,
+    calibrate,
+    estimates,
+    measure,
+    thinned,
+)
 from chessworth.studies.fairy.method.pieces import ARTICLE_PIECES, DISTINCT, ORTHODOX, SCALE, piece
-from chessworth.studies.fairy.method.published import Boards, rounded
+from chessworth.studies.fairy.method.published import DIVISOR, FEN, TOTALS, Boards, rounded
 from chessworth.studies.fairy.settings import Fairy
 from chessworth.studies.squares.method.sample import is_endgame
+
+PLAYED = Path(__file__).with_name("played.csv")
+"""The built-in pieces' played values: `chessworth fairy --method played --piece all --out FILE`."""
+
+
+def played_table() -> pl.DataFrame:
+    """Columns: piece, betza, value, low, high, games, depth, start and format."""
+    return pl.read_csv(PLAYED)
+
+
+def intervals_of(table: pl.DataFrame) -> dict[str, Interval]:
+    rows = table.select("piece", *Interval._fields).iter_rows()
+    return {name: Interval(*ends) for name, *ends in rows}
+
 
 QUANTILES = {"p5": 0.05, "p25": 0.25, "median": 0.5, "p75": 0.75, "p95": 0.95}
 
 
 @dataclass(frozen=True)
-class FairySurvey:
+class MethodComparison:
     positions: int
     games: int
     totals: dict[str, float]
@@ -107,7 +126,7 @@ def _matches(measured: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame({"men": parts[0]["men"], "right": np.sum(right, axis=0)})
 
 
-def survey(sample: pl.DataFrame, played: Mapping[str, Interval]) -> FairySurvey:
+def compare_methods(sample: pl.DataFrame, played: Mapping[str, Interval]) -> MethodComparison:
     """Study the built-in pieces on a sample from `middlegames`, given their `played` values."""
     pieces = {name: piece(name) for name in DISTINCT}
     totals = measure([pieces[name] for name in ARTICLE_PIECES], sample, mobility=False)
@@ -115,7 +134,7 @@ def survey(sample: pl.DataFrame, played: Mapping[str, Interval]) -> FairySurvey:
     # The orthodox pieces define the scale, and their games are only controls.
     targets = {name: found.value for name, found in played.items()} | SCALE
     fit = calibrate(measured, targets)
-    return FairySurvey(
+    return MethodComparison(
         sample.height,
         sample["group"].n_unique(),
         {name: float(home.scores(placed).sum()) for name, placed in pieces.items()},
