@@ -2,9 +2,9 @@
 
 NAMES = (
     "squares",
+    "endgames",
     "context",
     "arena",
-    "endgames",
     "multiway",
     "shapley",
     "influence",

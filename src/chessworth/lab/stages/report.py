@@ -6,33 +6,35 @@ from chessworth.compute.atomic import atomic_folder, write_json, write_text
 from chessworth.compute.frames import read_parquet
 from chessworth.compute.progress import note
 from chessworth.lab.project import DATA, PARAMS, REPORT, SECTIONS
-from chessworth.lab.provenance import file_hash, git_commit
+from chessworth.lab.provenance import file_hash
 from chessworth.lab.registry import declared, load
 from chessworth.lab.results import load_results, results_path
 from chessworth.pages.html.report import Provenance, report_page
 
 
-def run() -> None:
-    facts = {"Commit": git_commit() or "none", "chessworth": version("chessworth")}
-    datasets = {}
+def _provenance() -> Provenance:
+    facts, datasets = {"chessworth": version("chessworth")}, {}
     for path in sorted((DATA / "labels").glob("*.parquet")):
         sources = read_parquet(path, ["source"])["source"]
         facts[f"Labels of the {path.stem} corpus"] = "; ".join(sources.unique().sort())
         datasets[path.as_posix()] = len(sources), file_hash(path)
     for path in sorted((DATA / "splits").glob("*.parquet")):
         datasets[path.as_posix()] = read_parquet(path, ["game"]).height, file_hash(path)
-    provenance = Provenance(facts, datasets, PARAMS.read_text(encoding="utf-8-sig"))
+    return Provenance(facts, datasets, PARAMS.read_text(encoding="utf-8-sig"))
+
+
+def run() -> None:
     sections = {
         name: load("sections", name)(**load_results(name))
         for name in declared("sections")
         if results_path(name).exists()
     }
-    write_text(REPORT, report_page(sections, provenance))
+    write_text(REPORT, report_page(sections, _provenance()))
     with atomic_folder(SECTIONS) as folder:
         for name, section in sections.items():
-            words = {"title": section.title, "findings": section.findings}
-            words["answer"] = section.card.answer if section.card else None
-            write_json(folder / f"{name}.json", words)
+            answer = section.card.answer if section.card else None
+            summary = {"title": section.title, "findings": section.findings, "answer": answer}
+            write_json(folder / f"{name}.json", summary)
             for path, text in section.pages.items():
                 write_text(path, text)
     note(f"The report is {REPORT}.")

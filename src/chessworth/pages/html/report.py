@@ -13,7 +13,7 @@ render = renderer(__file__)
 @dataclass(frozen=True)
 class Provenance:
     facts: Mapping[str, str]
-    """Such as the engine and the commit, by label."""
+    """Such as the engine, by label. A commit or a time would change the page on every run."""
     datasets: Mapping[str, tuple[int, str]]
     """Rows and MD5 hash, by path."""
     params: str
