@@ -1,6 +1,7 @@
 """The comparison and its verdicts, on predictions whose errors are known."""
 
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -66,7 +67,7 @@ def section_of(classified, random, held_out, stands):
 
     def section(gates=None, **misses):
         found = compare(predictions(held_out, **misses), held_out, {"single": "Plain net"})
-        return endgames_section(found, spread, stands, gates or {})
+        return endgames_section(found, spread, replace(stands, arm=found.baseline), gates or {})
 
     return section
 
@@ -123,7 +124,28 @@ def test_the_verdict_follows_the_numbers(section_of, miss, words, verdicts):
 def test_the_headline_gives_both_verdicts(section_of):
     section = section_of(single=0.2, degree=0.3, single_tuned=0.1, degree_tuned=0.1)
     assert re.search("untuned.* hurts.*After equal tuning it has no clear", section.findings[0])
-    assert re.search("raises the error as first proposed.* no clear", section.card.answer)
+    assert re.search("raises the error by 125% as first proposed.* no clear", section.card.answer)
+
+
+def test_the_cards_picture_has_a_bar_for_each_figure_in_its_words(section_of):
+    card = section_of(single=0.2, degree=0.22, single_tuned=0.1, degree_tuned=0.1).card
+    drawn = re.findall(r"\d+%", " ".join(ElementTree.fromstring(card.picture).itertext()))
+    *accuracies, rise = re.findall(r"\d+%", card.answer)
+    assert sorted(drawn[:4]) == sorted(accuracies)
+    assert (rise, drawn[4:]) == ("21%", ["100%", "121%", "100%"])
+
+
+@pytest.mark.parametrize(
+    ("misses", "sentence"),
+    [
+        ({"single": 0.2, "mine": 0.1}, "The arm mine (mine) is better than single"),
+        ({"single": 0.2, "walk_tuned": 0.3}, "walk_tuned (walk_tuned) is worse than single"),
+        ({"degree": 0.2, "walk": 0.1}, "The arm walk (walk) is better than degree"),
+        ({"single_tuned": 0.2, "degree_tuned": 0.3}, "After equal tuning, routing by degree hurts"),
+    ],
+)
+def test_any_set_of_arms_is_described_by_what_was_compared(section_of, misses, sentence):
+    assert sentence in section_of(**misses).findings[0]
 
 
 def test_a_difference_from_one_seed_says_so(section_of):

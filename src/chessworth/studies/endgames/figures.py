@@ -1,7 +1,7 @@
 """The endgame study's static SVGs, for MLflow, the docs and the report's card."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
@@ -14,7 +14,7 @@ from chessworth.studies.endgames.settings import SMALL, TUNED
 WIDTH, ROW = 960, 24
 LEFT, RIGHT = 370, 610
 """The ends of the axis."""
-INK, SOFT = "#1d232a", "#59636e"
+INK, SOFT, GREY, FAINT = "#1d232a", "#59636e", "#9aa3ad", "#e6e9ed"
 VERDICT_COLOURS = {"better": PALETTE[0], "worse": PALETTE[5], "undecided": PALETTE[6]}
 
 
@@ -52,8 +52,9 @@ def _panels(
         (SMALL, "A quarter of the games"),
     ):
         rival = comparison.baseline + suffix
+        said_above = SMALL if suffix == SMALL else ""
         rows = [
-            row | {"title": comparison.titles.get(row["arm"].removesuffix(SMALL), "")}
+            row | {"title": comparison.title(row["arm"].removesuffix(said_above))}
             for row in arms
             if rivals[row["arm"]] == rival
         ]
@@ -70,7 +71,7 @@ def plies_ahead(plies: int) -> str:
 
 
 def comparison_svg(comparison: ArmComparison, standing: NetsInContext) -> str:
-    """Each arm's MSE with its interval, and its paired difference from the single net."""
+    """Each arm's MSE with its interval, and its paired difference from its panel's baseline."""
     panels = list(_panels(comparison, standing))
     most = max(row["mse_high"] or row["mse"] for _, _, rows in panels for row in rows) or 1.0
     step = next(step for step in (0.005, 0.01, 0.02, 0.05, 0.1, 0.25, most / 4) if most <= 6 * step)
@@ -90,11 +91,11 @@ def comparison_svg(comparison: ArmComparison, standing: NetsInContext) -> str:
         marks += [_bold(_text(10, y, heading)), _text(RIGHT + 20, y, "MSE")]
         top, bottom = y + ROW / 2, y + ROW * (len(rows) + 0.5)
         for tick in ticks:
-            marks.append(_line(x(tick), top, x(tick), bottom, "#e6e9ed"))
+            marks.append(_line(x(tick), top, x(tick), bottom, FAINT))
             marks.append(_text(x(tick), bottom + 10, f"{tick:.3g}", "middle", SOFT))
         if rival:
             level = x(comparison.arms.filter(arm=rival)["mse"][0])
-            marks.append(_line(level, top, level, bottom, "#9aa3ad"))
+            marks.append(_line(level, top, level, bottom, GREY))
             marks.append(_text(RIGHT + 80, y, f"minus {rival}'s, paired"))
         for row in rows:
             y += ROW
@@ -117,16 +118,29 @@ def comparison_svg(comparison: ArmComparison, standing: NetsInContext) -> str:
     return str(_svg(WIDTH, y + ROW, title, 13, marks))
 
 
-def accuracy_svg(bars: Sequence[tuple[str, float, bool]]) -> Markup:
-    """A bar for each name and share, in colour if its flag is set. Legible on a phone."""
-    title, width, row = "Endgames called rightly", 320, 40
-    marks = [_bold(_text(0, 10, title), 15)]
-    for place, (name, share, coloured) in enumerate(bars):
-        y = 38 + row * place
-        marks += [
-            _text(0, y, name),
-            _text(width, y, f"{share:.0%}", "end"),
-            _line(0, y + 16, width, y + 16, "#e6e9ed", 10),
-            _line(0, y + 16, width * share, y + 16, PALETTE[0] if coloured else "#9aa3ad", 10),
-        ]
-    return _svg(width, 24 + row * len(bars), title, 14, marks)
+class Bar(NamedTuple):
+    label: str
+    length: float
+    """From 0 to 1."""
+    figure: str
+    coloured: bool
+
+
+def bars_svg(groups: Mapping[str, Sequence[Bar]]) -> Markup:
+    """Bars under headings, legible on a phone. A heading with no bars is left out."""
+    width, marks, y = 320, [], 10
+    groups = {heading: bars for heading, bars in groups.items() if bars}
+    for heading, bars in groups.items():
+        marks.append(_bold(_text(0, y, heading), 15))
+        y += 26
+        for bar in bars:
+            colour = PALETTE[0] if bar.coloured else GREY
+            marks += [
+                _text(0, y, bar.label),
+                _text(width, y, bar.figure, "end"),
+                _line(0, y + 16, width, y + 16, FAINT, 10),
+                _line(0, y + 16, width * bar.length, y + 16, colour, 10),
+            ]
+            y += 38
+        y += 12
+    return _svg(width, y - 24, "; ".join(groups), 14, marks)

@@ -1,10 +1,10 @@
-"""What the endgame study found, in sentences computed from its numbers."""
+"""What the endgame study found, in sentences computed from its numbers, for any set of arms."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from chessworth.pages.html.page import Claim, Verdict, verdict_of
-from chessworth.studies.endgames.figures import plies_ahead
+from chessworth.pages.html.page import Card, Claim, Verdict, verdict_of
+from chessworth.studies.endgames.figures import Bar, bars_svg, plies_ahead
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import PEOPLE, RANDOM, Distributions, PawnTest
 from chessworth.studies.endgames.method.gates import Gate
@@ -12,7 +12,10 @@ from chessworth.studies.endgames.method.standing import NetsInContext
 from chessworth.studies.endgames.settings import CONTROL, SMALL, TUNED
 
 PAPER = "Cai (2025)"
+SINGLE = "single"
+"""The arm that is the paper's one net."""
 _EFFECT = {"better": "helps", "worse": "hurts", "undecided": "has no clear effect"}
+_STANDS = {"better": "is better than", "worse": "is worse than", "undecided": "is about level with"}
 _ROUTES = {"degree": "by degree", "walk": "by walk score"}
 _SIGNALS = {
     "features": "Giving one net the degree and walk score as inputs",
@@ -27,8 +30,8 @@ def _gap(row: dict[str, Any]) -> str:
     return "{difference:+.4f} (95% interval {low:+.4f} to {high:+.4f}{})".format(seeds, **row)
 
 
-def _mse(comparison: ArmComparison, arm: str) -> str:
-    return f"{comparison.arms.filter(arm=arm)['mse'][0]:.4f}"
+def _score(comparison: ArmComparison, arm: str, measure: str = "mse") -> float:
+    return float(comparison.arms.filter(arm=arm)[measure].item())
 
 
 def pawn_verdict(test: PawnTest) -> Verdict:
@@ -52,27 +55,43 @@ def _pawn_sentence(test: PawnTest) -> str:
     )
 
 
-def _routing(comparison: ArmComparison, arm: str) -> str | None:
-    """What routing does at the shared settings, and after tuning if both arms were tuned."""
-    baseline = comparison.baseline
-    if not (row := comparison.difference(arm, baseline)):
-        return None
-    sentence = (
-        f"On equal data and untuned, routing {_ROUTES[arm]} {_EFFECT[row['verdict']]}: its MSE "
-        f"minus the single net's is {_gap(row)}."
-    )
-    if tuned := comparison.difference(arm + TUNED, baseline + TUNED):
-        sentence += f" After equal tuning it {_EFFECT[tuned['verdict']]}: {_gap(tuned)}."
-    return sentence
+def _routing(comparison: ArmComparison, arm: str) -> str:
+    """What routing does at the shared settings and after tuning, as far as those arms were run."""
+    sentences = []
+    for suffix, condition in (("", "On equal data and untuned"), (TUNED, "After equal tuning")):
+        if row := comparison.difference(arm + suffix, SINGLE + suffix):
+            effect = _EFFECT[row["verdict"]]
+            if sentences:
+                sentences.append(f"{condition} it {effect}: {_gap(row)}.")
+            else:
+                sentences.append(
+                    f"{condition}, routing {_ROUTES[arm]} {effect}: its MSE minus the single "
+                    f"net's is {_gap(row)}."
+                )
+    return " ".join(sentences)
 
 
-def _signal(comparison: ArmComparison, arm: str) -> str | None:
-    if not (row := comparison.difference(arm, comparison.baseline)):
-        return None
+def _signal(comparison: ArmComparison, arm: str) -> str:
+    if not (row := comparison.difference(arm, SINGLE)):
+        return ""
     sentence = f"{_SIGNALS[arm]}, which splits no data, {_EFFECT[row['verdict']]}: {_gap(row)}."
     if control := comparison.difference(arm, arm + CONTROL):
         sentence += f" Against its control it is {control['verdict']}: {_gap(control)}."
     return sentence
+
+
+def _other_arms(comparison: ArmComparison, best: str) -> Iterator[str]:
+    """A sentence for each arm that no other finding covers, such as a researcher's own."""
+    covered = {(arm + suffix, SINGLE + suffix) for arm in _ROUTES for suffix in ("", TUNED)}
+    covered |= {(arm, SINGLE) for arm in _SIGNALS} | {(best, comparison.baseline)}
+    for arm in comparison.arms["arm"]:
+        rival = comparison.rival(arm)
+        row = comparison.difference(arm, rival)
+        if row and (arm, rival) not in covered and not arm.endswith((SMALL, CONTROL)):
+            yield (
+                f"The arm {arm} ({comparison.title(arm).lower()}) {_STANDS[row['verdict']]} "
+                f"{rival}: the difference in MSE is {_gap(row)}."
+            )
 
 
 def _standing(comparison: ArmComparison, standing: NetsInContext) -> Iterator[str]:
@@ -80,11 +99,11 @@ def _standing(comparison: ArmComparison, standing: NetsInContext) -> Iterator[st
     material, engine = standing.baselines.to_dicts()
     sentence = (
         f"The arm {standing.arm} ({comparison.title(standing.arm).lower()}) calls win, draw or "
-        "loss rightly in {accuracy:.1%} of the test positions ({accuracy_low:.1%} to "
-        "{accuracy_high:.1%}), with an MSE of {mse:.4f}.".format(**net)
+        f"loss rightly in {net['accuracy']:.1%} of the test positions ({net['accuracy_low']:.1%} "
+        f"to {net['accuracy_high']:.1%}), with an MSE of {net['mse']:.4f}."
     )
     if row := comparison.difference(standing.arm, comparison.baseline):
-        sentence += f" Its MSE minus the single net's is {_gap(row)}."
+        sentence += f" Its MSE minus that of {comparison.baseline} is {_gap(row)}."
     yield (
         f"{sentence} The material alone gives {material['accuracy']:.1%}, and "
         f"{engine['title']}, gives {engine['accuracy']:.1%}."
@@ -108,15 +127,9 @@ def findings(
     baseline = comparison.baseline
     yield from filter(None, (_routing(comparison, arm) for arm in _ROUTES))
     yield from filter(None, (_signal(comparison, arm) for arm in _SIGNALS))
-    others = (
-        comparison.difference(arm, baseline)
-        for arm in comparison.ensembles
-        if arm.removesuffix(TUNED) not in _ROUTES
-    )
-    if rest := [f"{row['arm']} {_EFFECT[row['verdict']]}, at {_gap(row)}" for row in others if row]:
-        yield f"Of the other routers, {'; '.join(rest)}."
+    yield from _other_arms(comparison, standing.arm)
     if row := comparison.difference(baseline, baseline + SMALL):
-        yield f"Four times the games change the single net's MSE by {_gap(row)}."
+        yield f"Four times the games change the MSE of {baseline} by {_gap(row)}."
     yield from _standing(comparison, standing)
     yield _pawn_sentence(spread.pawns)
 
@@ -131,8 +144,8 @@ def _ensemble_claims(comparison: ArmComparison) -> Iterator[Claim]:
         if row := comparison.difference(arm, against):
             verdicts: dict[str, Verdict] = {expected: "supported", "undecided": "undecided"}
             found = (
-                f"MSE {_mse(comparison, arm)} for {arm} and {_mse(comparison, against)} for "
-                f"{against}: {_gap(row)}."
+                f"MSE {_score(comparison, arm):.4f} for {arm} and "
+                f"{_score(comparison, against):.4f} for {against}: {_gap(row)}."
             )
             if tuned := comparison.difference(arm + TUNED, against + TUNED):
                 found += f" After equal tuning: {_gap(tuned)}."
@@ -176,4 +189,77 @@ def claims(comparison: ArmComparison, spread: Distributions) -> Iterator[Claim]:
         "Where they do have fewer, that may be because people keep more pawns (left untested).",
         _pawn_sentence(spread.pawns),
         pawn_verdict(spread.pawns),
+    )
+
+
+def _accuracy_summary(comparison: ArmComparison, standing: NetsInContext) -> tuple[str, list[Bar]]:
+    """The card's sentences on how often the result is called rightly, and a bar for each figure."""
+    net, deepest = (standing.by_depth.row(row, named=True) for row in (0, -1))
+    material, engine = standing.baselines.to_dicts()
+    is_best = _score(comparison, standing.arm) <= comparison.arms["mse"].to_numpy().min()
+    name = "our best network" if is_best else f"the network called {standing.arm}"
+
+    def bar(label: str, accuracy: float, is_net: bool) -> Bar:
+        return Bar(label, accuracy, f"{accuracy:.0%}", is_net)
+
+    words = (
+        f"With up to five pieces on the board, {name} says rightly whether a position is won, "
+        f"drawn or lost {net['accuracy']:.0%} of the time"
+    )
+    bars = [
+        bar("Guessing from the material", material["accuracy"], False),
+        bar(name[0].upper() + name[1:], net["accuracy"], True),
+    ]
+    if plies := deepest["plies"]:
+        ahead = f"{plies} half-move{'s' * (plies > 1)} ahead"
+        words += f", and {deepest['accuracy']:.0%} if it looks {ahead}"
+        bars.append(bar(f"The same, {ahead}", deepest["accuracy"], True))
+    words += (
+        f". Guessing from the material is right {material['accuracy']:.0%} of the time, and a "
+        f"brief search by an engine {engine['accuracy']:.0%}."
+    )
+    return words, [*bars, bar("An engine's brief search", engine["accuracy"], False)]
+
+
+def _sharing_summary(comparison: ArmComparison) -> tuple[str, list[Bar]]:
+    """The card's sentence on routing by degree, and the errors that it speaks of."""
+    stages = {"": "as first proposed", TUNED: "once both are tuned"}
+    rows = {
+        suffix: row
+        for suffix in stages
+        if (row := comparison.difference("degree" + suffix, SINGLE + suffix))
+    }
+    if not rows:
+        return "", []
+    effects, bars = [], []
+    longest = max(1, *(row["ratio"] for row in rows.values()))
+    for suffix, row in rows.items():
+        change = f"the error by {abs(row['ratio'] - 1):.0%}"
+        clear = {"better": f"lowers {change}", "worse": f"raises {change}"}
+        effect = clear.get(row["verdict"], "makes no clear difference")
+        effects.append(f"{effect} {stages[suffix]}")
+        label = f"Several, {stages[suffix]}"
+        bars.append(Bar(label, row["ratio"] / longest, f"{row['ratio']:.0%}", True))
+    words = (
+        " Sharing the work of one simple network among several, by the number of legal moves, "
+        + ", and ".join(effects)
+    )
+    if any(row["one_seed"] for row in rows.values()):
+        words += ", going by a single training"
+    one_net = Bar("One simple network, trained alike", 1 / longest, "100%", False)
+    return words + ".", [one_net, *bars]
+
+
+def card(comparison: ArmComparison, standing: NetsInContext) -> Card:
+    """Every figure in its words has a bar in its picture."""
+    accuracy, accuracy_bars = _accuracy_summary(comparison, standing)
+    sharing, error_bars = _sharing_summary(comparison)
+    net = standing.by_depth.row(0, named=True)
+    return Card(
+        "Can a neural network tell who wins an endgame?",
+        accuracy + sharing,
+        f"Checked against perfect play in {comparison.test_positions:,} positions from "
+        f"{comparison.test_games:,} games that the networks never saw. With other such games the "
+        f"first figure could be {net['accuracy_low']:.0%} to {net['accuracy_high']:.0%}.",
+        bars_svg({"Endgames called rightly": accuracy_bars, "Error (lower is better)": error_bars}),
     )

@@ -43,7 +43,7 @@ def _table(rows: Iterable[dict[str, Any]], columns: dict[str, str]) -> Table:
 
 
 def arms_table(comparison: ArmComparison, standing: NetsInContext, small: bool) -> Table:
-    """The arms that had all the games, between the baselines; or else their small siblings."""
+    """The arms that had all the games, between the baselines; or else those that had a quarter."""
     arms = comparison.arms.filter(pl.col("arm").str.ends_with(SMALL) == small).to_dicts()
     rows = [row | {"title": comparison.title(row["arm"])} for row in arms]
     if not small:
