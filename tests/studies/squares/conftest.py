@@ -5,8 +5,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from chessworth.games.dataset import POSITIONS
-from chessworth.games.ingest import ingest
+from chessworth.games.ingest import POSITIONS, ingest
 from chessworth.games.settings import GameFilter
 from chessworth.studies.squares.method.sample import PIECE, SQUARE, Sample
 

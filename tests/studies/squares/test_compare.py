@@ -6,11 +6,13 @@ import polars as pl
 import pytest
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.squares.method.compare import holm
+from chessworth.studies.squares.method.compare import compared, holm
+from chessworth.studies.squares.method.labels import EVAL_COMMENTS
 from chessworth.studies.squares.method.player import find_player
 from chessworth.studies.squares.method.sample import PIECE, ZONE
 from chessworth.studies.squares.method.study import study
 from chessworth.studies.squares.method.survey import Survey
+from chessworth.studies.squares.page.findings import comparison_findings
 from chessworth.studies.squares.settings import Squares
 
 
@@ -77,18 +79,35 @@ def test_a_planted_square_is_found_for_the_player_alone(player, reference):
     assert found["difference"].to_numpy() == pytest.approx(1.5, abs=0.5)
 
 
-def test_thirty_games_are_pooled_into_zones_and_show_a_strong_habit(player, reference):
-    bonus = 2.5 * ((PIECE == 3) & (ZONE >= 6))
-    few = with_bonus(player.where(player.group < 30), bonus)
-    values = study(few, "player", "made", Squares(), reference.survey).survey.table("adjusted")
+@pytest.fixture(scope="module")
+def habit(player, reference):
+    """Thirty games, and their study. Advanced rooks gain much, and so do knights around f3."""
+    gains = ((PIECE == 3) & (ZONE >= 6)) | ((PIECE == 1) & (ZONE[chess.F3] == ZONE))
+    few = with_bonus(player.where(player.group < 30), 2.5 * gains)
+    return few, study(few, "player", "made", Squares(), reference.survey)
+
+
+def test_thirty_games_are_pooled_into_zones_and_show_a_strong_habit(habit):
+    values = habit[1].survey.table("adjusted")
     rooks = values.filter(colour="white", piece="rook")
     assert rooks["value"].n_unique() == rooks["zone"].n_unique() == 9
     assert rooks.filter(pl.col("zone").str.contains("opponent"))["difference_low"].max() > 0
 
 
-def test_other_labels_bring_a_warning(player, reference, capsys):
-    study(player.where(player.group < 1), "player", "[%eval]", Squares(), reference.survey)
-    assert "different sources" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("source", "reference_source", "alike"),
+    [("made", "made", True), ("other", "made", False), (EVAL_COMMENTS, EVAL_COMMENTS, False)],
+)
+def test_a_difference_is_marked_only_between_like_labels(
+    habit, reference, source, reference_source, alike
+):
+    sample, fitted = habit
+    theirs = replace(reference.survey, source=reference_source)
+    found = compared(replace(fitted.survey, source=source), sample, theirs, 10)
+    assert found.values["beyond_noise"].any() == alike
+    assert found.values["difference"].equals(fitted.survey.values["difference"])
+    sentences = " ".join(comparison_findings(replace(fitted, survey=found), theirs))
+    assert ("No difference is marked" in sentences) != alike
 
 
 def test_holm_steps_down_and_stops_at_the_first_failure():

@@ -8,7 +8,7 @@ from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.protocol import Evaluation
 from chessworth.games.ingest import ingest
 from chessworth.games.reader import read_game
-from chessworth.studies.squares.method.labels import LabelSquares, label_pawns
+from chessworth.studies.squares.method.labels import LabelSquares, are_alike, label_pawns
 from tests.studies.squares.conftest import STARTER
 
 
@@ -73,5 +73,12 @@ def test_a_copy_that_is_out_of_step_shares_its_originals_group(tmp_path):
 def test_an_engine_that_leaves_over_one_percent_unscored_is_an_error(positions):
     rows = positions.filter(pl.col("ply") >= 10).head(1000)
     assert label_pawns(rows, LabelSquares(), Scorer(unscored=10)).height == 990
-    with pytest.raises(ChessworthError, match=r"Patchy.* 11 of (the )?1,000"):
+    with pytest.raises(ChessworthError, match=r"Patchy.* 11 of 1,000"):
         label_pawns(rows, LabelSquares(), Scorer(unscored=11))
+
+
+def test_other_limits_are_other_labels(fools_mate):
+    limits = ({"first_ply": 0}, {"first_ply": 1}, {"first_ply": 0, "clip": 5})
+    labels = (label_pawns(fools_mate, LabelSquares(**each), Scorer()) for each in limits)
+    sources = [frame["source"][0] for frame in labels]
+    assert [are_alike(sources[0], source) for source in sources] == [True, False, False]

@@ -11,9 +11,9 @@ from chessworth.studies.squares.method.maxims import (
     contrast,
     sixth_rank_pawns,
     support,
-    verdict,
 )
 from chessworth.studies.squares.method.sample import PIECE, SQUARE, state_matrix
+from chessworth.studies.squares.page.findings import effect_verdict
 from chessworth.studies.squares.settings import Squares
 
 FLAT = np.array([1, 3, 3, 5, 9, 0.0])[PIECE]
@@ -32,9 +32,9 @@ def test_verdicts_follow_the_table(games, label):
         return contrast(maxim(start), found, min_games)
 
     assert effect("Knights gain").value == pytest.approx(-0.5, abs=0.1)
-    assert verdict(effect("Knights gain")) == "contradicted"
-    assert verdict(effect("Pawns gain")) == "supported"
-    assert verdict(effect("Advanced kingside")) == "undecided"
+    assert effect_verdict(effect("Knights gain")) == "contradicted"
+    assert effect_verdict(effect("Pawns gain")) == "supported"
+    assert effect_verdict(effect("Advanced kingside")) == "undecided"
     assert effect("Black's pawn on d3").value == pytest.approx(2, abs=0.4)
     assert effect("Knights are worst", min_games=100) is None
 

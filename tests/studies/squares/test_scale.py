@@ -11,13 +11,16 @@ from polars.testing import assert_frame_equal
 from scipy.special import expit
 
 import chessworth
+from chessworth.compute.bundled import reference_table
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.squares import api
 from chessworth.studies.squares.method import estimate, sample
 from chessworth.studies.squares.method.adjusted import material_lead
+from chessworth.studies.squares.method.labels import RESULTS
 from chessworth.studies.squares.method.ratings import ELO, values_by_rating
 from chessworth.studies.squares.method.scores import cross_validate_paper
 from chessworth.studies.squares.method.study import study
+from chessworth.studies.squares.method.survey import Survey
 from chessworth.studies.squares.settings import Squares
 from tests.studies.squares.conftest import STARTER
 
@@ -87,6 +90,19 @@ def test_results_need_no_engine_and_unrated_games_say_so(tmp_path, monkeypatch):
     found = chessworth.square_values(STARTER, tmp_path, labels="result", max_games=40)
     assert found.by_rating.is_empty()
     assert "Too few of these games have both" in (tmp_path / "index.html").read_text()
+    assert found.reference["table"] == "the package's"
+    assert found.values["beyond_noise"].is_null().all()
+
+
+def test_a_table_that_replaced_the_packages_is_named_and_tested_against(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHESSWORTH_CACHE", str(tmp_path))
+    table = tmp_path / "tables/squares.parquet"
+    replace(Survey.load(reference_table(table.name)), source=RESULTS, games=77).save(table)
+    found = chessworth.square_values(
+        STARTER, tmp_path / "out", labels="result", max_games=40, ply_step=3
+    )
+    assert f"({table}). It rests on 77 games" in found.findings[-1]
+    assert found.values["beyond_noise"].is_not_null().any()
 
 
 def test_a_queen_below_a_rook_brings_a_warning(games, truth, label, capsys):

@@ -1,27 +1,27 @@
 """Value the squares in your own games."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Unpack
 
 import polars as pl
 
 from chessworth.compute.atomic import write_text
-from chessworth.compute.bundled import reference_table
+from chessworth.compute.bundled import reference_table, table_origin
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet, write_csv
-from chessworth.compute.outputs import STAMPED, output_folder
+from chessworth.compute.outputs import output_folder
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.protocol import Evaluator
-from chessworth.games.dataset import GAMES, POSITIONS, dataset_marks
-from chessworth.games.ingest import ingest
+from chessworth.games.ingest import DATASET_FILES, GAMES, POSITIONS, ingest
+from chessworth.games.reading import find_files
 from chessworth.games.settings import GameFilter
-from chessworth.games.sources import find_files
 from chessworth.lab.evaluators import open_evaluator
 from chessworth.pages.html.page import page
 from chessworth.studies.squares.method.labels import (
     LabelSquares,
+    are_alike,
     label_chunks,
     source_name,
     whole_game_groups,
@@ -36,12 +36,8 @@ from chessworth.studies.squares.settings import Squares
 
 NO_PLAYER = "your files"
 CHUNK_GAMES = 4000
-OUTPUTS = {
-    "index.html": STAMPED,
-    "values.csv": "corpus,method,phase,colour,piece,square,value,",
-    "by-rating.csv": "rating,games,piece,pawns,pawns_low,",
-    **dataset_marks("ingested/"),
-}
+OUTPUTS = ["index.html", "values.csv", "by-rating.csv"]
+OUTPUTS += [f"ingested/{name}" for name in DATASET_FILES]
 
 
 @dataclass(frozen=True)
@@ -58,6 +54,9 @@ class SquareValues:
     """What the games show, in a few sentences."""
     by_rating: pl.DataFrame | None = None
     """With results as labels, the rows of by-rating.csv: each piece's value in pawns and in Elo."""
+    reference: dict[str, str | int | bool] = field(default_factory=dict)
+    """What the games were compared with: whose `table` it is, its `games` and its `labels`.
+    Differences are tested only if your labels are `alike`: from its engine, at its limits."""
 
 
 def _sample(
@@ -90,6 +89,7 @@ def _study(
     """Study the games in `out`/ingested, and write the results in `out`."""
     read = out / "ingested"
     reference = Survey.load(reference_table(REFERENCE_FILE))
+    origin = table_origin(REFERENCE_FILE)
     # Shrinkage counts labelled positions, and a square has fewer of those between the steps.
     shrinkage = Squares().adjusted.shrinkage / labelling.ply_step
     settings = Squares.checked({"adjusted": {"shrinkage": shrinkage}})
@@ -103,7 +103,7 @@ def _study(
     metrics = {"paper": cross_validate_paper(sample, settings.seed)}
     metrics |= cross_validate(sample, settings, own.survey.zones)
 
-    section = own_section(own, reference, metrics)
+    section = own_section(own, reference, origin, metrics)
     html = page(section.title, section.body)
     write_csv(out / "values.csv", values_table([reference, own.survey]), decimals=3)
     if own.by_rating is not None:
@@ -111,7 +111,18 @@ def _study(
     write_text(out / "index.html", html)
     spellings = list(player.spellings) if player else []
     return SquareValues(
-        own.survey.published(), metrics, sample.games, spellings, section.findings, own.by_rating
+        values=own.survey.published(),
+        metrics=metrics,
+        games=sample.games,
+        spellings=spellings,
+        findings=section.findings,
+        by_rating=own.by_rating,
+        reference={
+            "table": origin,
+            "games": reference.games,
+            "labels": reference.source,
+            "alike": are_alike(source, reference.source),
+        },
     )
 
 
@@ -143,7 +154,7 @@ def square_values(
     result, which adds by-rating.csv; neither needs an engine. `ply_step=5` labels every fifth ply.
     The filters are those of `ingest`.
     With fewer than 200 games, squares are pooled into zones. It takes `force` to replace a file
-    that chessworth did not write.
+    that is not as chessworth left it.
 
     Raises ChessworthError if the name fits no one or two people, or no game is left to study.
     """

@@ -1,28 +1,14 @@
 from pathlib import Path
-from typing import Annotated, Literal, Unpack
+from typing import Annotated, Any, Literal
 
 import typer
 
-from chessworth.evaluators.arguments import Uci
-from chessworth.lab.options import (
-    Encoding,
-    Files,
-    Force,
-    Json,
-    MaxGames,
-    MaxRating,
-    MinRating,
-    NoCache,
-    Nodes,
-    Since,
-    TimeControl,
-    Until,
-    engine_flags,
-)
+from chessworth.lab.options import Files, Force, Json, NoCache, Nodes, engine_flags, game_flags
 from chessworth.lab.output import print_json
 
 
 @engine_flags
+@game_flags()
 def command(
     files: Files,
     out: Annotated[
@@ -45,22 +31,15 @@ def command(
         typer.Option(metavar="N", min=1, help="Label one ply in N. 5 is nearly as sure as 1."),
     ] = 1,
     no_cache: NoCache = False,
-    min_rating: MinRating = None,
-    max_rating: MaxRating = None,
-    since: Since = None,
-    until: Until = None,
-    time_control: TimeControl = None,
-    max_games: MaxGames = None,
-    encoding: Encoding = None,
     force: Force = False,
     as_json: Json = False,
-    **uci: Unpack[Uci],
+    **flags: Any,
 ) -> None:
     """Value every piece on every square in your games, and compare them with the masters'.
 
     \b
     Example:
-      chessworth squares my-games.pgn --player "Magnus Carlsen" --out carlsen
+      chessworth squares games.pgn --player Kasparov --ply-step 5 --out kasparov
     """
     from chessworth.studies.squares.api import square_values
 
@@ -73,18 +52,16 @@ def command(
         nodes=nodes,
         ply_step=ply_step,
         cache=not no_cache,
-        min_rating=min_rating,
-        max_rating=max_rating,
-        since=since,
-        until=until,
-        time_controls=time_control or (),
-        max_games=max_games,
-        encoding=encoding,
         force=force,
-        **uci,
+        **flags,
     )
     if as_json:
-        about = {"games": result.games, "spellings": result.spellings, "findings": result.findings}
+        about = {
+            "games": result.games,
+            "spellings": result.spellings,
+            "findings": result.findings,
+            "reference": result.reference,
+        }
         if result.by_rating is not None:
             about["by_rating"] = result.by_rating.to_dicts()
         print_json(result.metrics | about)

@@ -65,7 +65,7 @@ def difference_map(table: pl.DataFrame, colour: str, piece: str, title: str) -> 
         low="difference_low",
         high="difference_high",
         base=0.0,
-        enough_games=pl.col("beyond_noise").is_not_null(),
+        enough_games=pl.col("enough_games") & pl.col("difference").is_not_null(),
         key=pl.col("beyond_noise").fill_null(False),
     )
     return square_map(differences, colour, piece, title, only_marked=True)

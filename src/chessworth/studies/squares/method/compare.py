@@ -5,6 +5,7 @@ methods compare plain means: of the label, or of what the reference's table leav
 """
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import polars as pl
@@ -14,6 +15,7 @@ from scipy.special import stdtr
 
 from chessworth.studies.squares.method.adjusted import unexplained
 from chessworth.studies.squares.method.estimate import Estimate, game_means
+from chessworth.studies.squares.method.labels import are_alike
 from chessworth.studies.squares.method.paper import state_cells
 from chessworth.studies.squares.method.sample import (
     METHODS,
@@ -77,34 +79,49 @@ def difference(
     return replace(means, value=centre @ means.value, covariance=covariance)
 
 
-def compared(corpus: Survey, sample: Sample, reference: Survey, min_games: int) -> Survey:
-    """`corpus`, which was made from `sample`, with its differences from `reference` filled in."""
-    parts, zones = [], corpus.zones
-    for method in METHODS:
-        for phase in PHASES:
-            rows, table = sample.rows_of(method, phase), reference.table(method, phase)
-            found = difference(rows, method, table, zones, min_games)
-            value = np.where(found.games > 0, found.value, np.nan)
-            p = 2 * stdtr(found.freedom, -np.abs(value) / found.stderr)
-            parts.append(
-                corpus.table(method, phase).with_columns(
-                    difference=value,
-                    difference_low=value - found.margin,
-                    difference_high=value + found.margin,
-                    p=np.where(found.games >= min_games, p, np.nan),
-                    cell=state_cells(method, zones),
-                )
-            )
-    values = pl.concat(parts).with_columns(
-        pl.when("possible").then(pl.col("^difference.*$", "p").fill_nan(None)).name.keep()
+def _with_differences(
+    table: pl.DataFrame, found: Estimate, cell: NDArray[np.intp], min_games: int
+) -> pl.DataFrame:
+    """One table with its differences, and for `_beyond_noise` each one's `p` and `cell`."""
+    value = np.where(found.games > 0, found.value, np.nan)
+    p_value = 2 * stdtr(found.freedom, -np.abs(value) / found.stderr)
+    table = table.with_columns(
+        difference=value,
+        difference_low=value - found.margin,
+        difference_high=value + found.margin,
+        p=np.where(found.games >= min_games, p_value, np.nan),
+        cell=cell,
     )
+    numbers = pl.col("^difference.*$", "p").fill_nan(None)
+    return table.with_columns(pl.when("possible").then(numbers).name.keep())
+
+
+def _beyond_noise(values: pl.DataFrame) -> pl.Series:
+    """For each row, whether its test rejects; null where it has none."""
     # A zone's squares, and a pooled table's two colours, share one test.
     test = ("method", "phase", "cell")
     tests = values.drop_nulls("p").unique(test, maintain_order=True).select(*test, "p")
+    families = (tests.filter(method=method) for method in METHODS)
     marks = pl.concat(
-        family.with_columns(beyond_noise=holm(family["p"].to_numpy())).drop("p")
-        for family in (tests.filter(method=method) for method in METHODS)
+        family.select(*test, rejected=holm(family["p"].to_numpy())) for family in families
     )
-    values = values.drop("beyond_noise").join(marks, on=test, how="left", maintain_order="left")
-    tested = pl.when("possible").then("beyond_noise").alias("beyond_noise")
-    return replace(corpus, values=values.with_columns(tested).drop("p", "cell"))
+    marked = values.join(marks, on=test, how="left", maintain_order="left")
+    return marked.select(pl.when("possible").then("rejected")).to_series()
+
+
+def compared(corpus: Survey, sample: Sample, reference: Survey, min_games: int) -> Survey:
+    """`corpus`, which was made from `sample`, with its differences from `reference` filled in.
+
+    They are tested only if both were labelled alike. Two engines disagree about some squares in
+    the very same games, and no number of games averages that away.
+    """
+    tables, zones = [], corpus.zones
+    for method, phase in product(METHODS, PHASES):
+        rows = sample.rows_of(method, phase)
+        found = difference(rows, method, reference.table(method, phase), zones, min_games)
+        cell = state_cells(method, zones)
+        tables.append(_with_differences(corpus.table(method, phase), found, cell, min_games))
+    values = pl.concat(tables)
+    alike = are_alike(corpus.source, reference.source)
+    marks = _beyond_noise(values) if alike else pl.lit(None, pl.Boolean)
+    return replace(corpus, values=values.with_columns(beyond_noise=marks).drop("p", "cell"))

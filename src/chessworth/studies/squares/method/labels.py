@@ -13,7 +13,7 @@ from chessworth.board.symmetry import hashes
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
 from chessworth.compute.settings import Settings
-from chessworth.evaluators.protocol import LICHESS_SLOPE, Evaluator
+from chessworth.evaluators.protocol import LICHESS_SLOPE, Evaluator, check_missing
 from chessworth.games.split import groups_of_games
 
 EVAL_COMMENTS, RESULTS = "[%eval] comments", "the games' results"
@@ -24,7 +24,6 @@ RESULT_SCORE = pl.col("result").replace_strict(
 """White's score in a table of games; null for a game with no result."""
 WIN_PAWNS = 2 / LICHESS_SLOPE
 """A win as a label. A mean of such labels follows Lichess's curve near a level position."""
-MAX_UNSCORED = 0.01
 
 
 class LabelSquares(Settings):
@@ -41,9 +40,19 @@ class LabelSquares(Settings):
 
 
 def source_name(settings: LabelSquares, evaluator: Evaluator | None) -> str:
-    if evaluator:
-        return evaluator.name
-    return RESULTS if settings.source == "result" else EVAL_COMMENTS
+    """The labeller, followed by every limit that decides whether two corpora can be compared."""
+    from_files = RESULTS if settings.source == "result" else EVAL_COMMENTS
+    parts, default = [evaluator.name if evaluator else from_files], LabelSquares()
+    if settings.first_ply != default.first_ply:
+        parts.append(f"from ply {settings.first_ply}")
+    if settings.clip != default.clip:
+        parts.append(f"clipped at {settings.clip:g} pawns")
+    return ", ".join(parts)
+
+
+def are_alike(source: str, other_source: str) -> bool:
+    """Whether two corpora were labelled the same way. Comments do not name their engine."""
+    return source == other_source and not source.startswith(EVAL_COMMENTS)
 
 
 def _is_chosen(settings: LabelSquares) -> pl.Expr:
@@ -114,11 +123,8 @@ def label_chunks(
 
         wanted += chosen.height
         missing += int(np.isnan(pawns).sum())
-        if evaluator and missing > MAX_UNSCORED * wanted:
-            raise ChessworthError(
-                f"{evaluator.name} gave no score in pawns for {missing:,} of {wanted:,} positions. "
-                "Use an engine that scores them all."
-            )
+        if evaluator:
+            check_missing(evaluator.name, missing, wanted, "Use an engine that gives pawns.")
         labelled = chosen.select("game", "ply", *COLUMNS, "move").with_columns(
             pawns=pl.Series(np.clip(pawns, -settings.clip, settings.clip), dtype=pl.Float32),
             best_move=pl.Series(best_move),

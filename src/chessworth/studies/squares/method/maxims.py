@@ -1,6 +1,6 @@
-"""The paper's maxims as comparisons between squares, each with a verdict under both methods."""
+"""The paper's maxims as comparisons between squares, each measured under both methods."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -123,12 +123,6 @@ class Finding(NamedTuple):
     maxim: Maxim
     effects: dict[str, Interval | None]
     """By method. Positive agrees with the maxim; None where there are too few games."""
-
-
-def verdict(effect: Interval | None) -> Literal["supported", "contradicted", "undecided"]:
-    if effect is None or effect.low <= 0 <= effect.high:
-        return "undecided"
-    return "supported" if effect.low > 0 else "contradicted"
 
 
 def contrast(maxim: Maxim, table: Estimate, min_games: int) -> Interval | None:

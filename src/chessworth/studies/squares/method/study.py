@@ -6,21 +6,14 @@ import polars as pl
 
 from chessworth.board.position import KINGS, PIECE_NAMES
 from chessworth.compute.progress import warn
-from chessworth.evaluators.labelling import RESULTS
 from chessworth.learning.intervals import Interval, mean_interval
 from chessworth.studies.squares.method.compare import compared
+from chessworth.studies.squares.method.labels import RESULTS
 from chessworth.studies.squares.method.maxims import Finding, check_maxims
 from chessworth.studies.squares.method.ratings import values_by_rating
 from chessworth.studies.squares.method.sample import Sample
 from chessworth.studies.squares.method.survey import Survey, piece_weights, survey
 from chessworth.studies.squares.settings import Squares
-
-QUOTED_VALUES = {
-    "Classical": (1, 3, 3, 5, 9),
-    "Quoted: from game results": (1, 3, 3.3, 4.6, 8.9),
-    "Quoted: a Lichess study": (1, 3.16, 3.28, 4.93, 9.82),
-}
-"""Pawn, knight, bishop, rook and queen: the classical set, and two that Gupta and others quote."""
 
 _STRONGER = (
     ("queen", "rook"),
@@ -73,10 +66,10 @@ def study(
     }
     if reference:
         values = compared(values, sample, reference, settings.min_games)
-        if doubt := label_warning(values, reference):
-            warn(doubt)
     maxims = [] if zones else check_maxims(sample, tables, settings)
-    by_rating = values_by_rating(sample, games) if source == RESULTS and games is not None else None
+    by_rating = None
+    if source.startswith(RESULTS) and games is not None:
+        by_rating = values_by_rating(sample, games)
     found = CorpusStudy(values, piece_values, maxims, advantage, bool(sample.side.any()), by_rating)
     if doubt := plausibility_warning(found):
         warn(doubt)
@@ -96,16 +89,6 @@ def plausibility_warning(study: CorpusStudy) -> str | None:
     return (
         f"The piece values of {study.survey.name} are implausible: {oddity}. The games are too few "
         "or too one-sided to separate the pieces, so do not rely on this table."
-    )
-
-
-def label_warning(corpus: Survey, reference: Survey) -> str | None:
-    if corpus.source == reference.source:
-        return None
-    return (
-        f"The labels of {corpus.name} ({corpus.source}) and of {reference.name} "
-        f"({reference.source}) have different sources, so a difference may come from the labels "
-        "and not from the play."
     )
 
 

@@ -69,6 +69,13 @@ class Survey:
     def zones(self) -> bool:
         return bool(self.values["zone"].is_not_null().any())
 
+    @property
+    def typical_margin(self) -> float:
+        """Half the width of the median interval of a knight's adjusted values; NaN with none."""
+        knights = self.table("adjusted").filter("enough_games", colour="white", piece="knight")
+        margins = (knights["high"] - knights["value"]).to_numpy()
+        return float(np.median(margins)) if len(margins) else np.nan
+
     def table(self, method: str, phase: str = "all") -> pl.DataFrame:
         return self.values.filter(method=method, phase=phase)
 

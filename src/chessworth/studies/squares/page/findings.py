@@ -3,13 +3,13 @@
 import polars as pl
 
 from chessworth.learning.intervals import Interval
-from chessworth.pages.html.page import Card, Claim
+from chessworth.pages.html.page import Card, Claim, Verdict, verdict_of
 from chessworth.studies.squares.figures import square_map
-from chessworth.studies.squares.method.labels import RESULTS
-from chessworth.studies.squares.method.maxims import Finding, verdict
+from chessworth.studies.squares.method.labels import RESULTS, are_alike
+from chessworth.studies.squares.method.maxims import Finding
 from chessworth.studies.squares.method.ratings import ALL
 from chessworth.studies.squares.method.scores import Metrics
-from chessworth.studies.squares.method.study import CorpusStudy, label_warning, plausibility_warning
+from chessworth.studies.squares.method.study import CorpusStudy, plausibility_warning
 from chessworth.studies.squares.method.survey import Survey
 
 PAPER = "Gupta, Maharaj, Polson and Sokolov (2023)"
@@ -18,6 +18,11 @@ METHOD_NAMES = {"adjusted": "Rest held equal", "paper": "Plain average"}
 
 def effect_text(effect: Interval | None) -> str:
     return str(effect) if effect else "too few games"
+
+
+def effect_verdict(effect: Interval | None) -> Verdict:
+    """Whether the effect is above zero."""
+    return verdict_of(effect.exceeds(0) if effect else None)
 
 
 def place(row: dict[str, str]) -> str:
@@ -52,7 +57,9 @@ def _knight_finding(corpus: Survey) -> list[str]:
 
 
 def _verdicts(maxims: list[Finding], method: str) -> list[str]:
-    return [verdict(finding.effects[method]) for finding in maxims if not finding.maxim.detail]
+    return [
+        effect_verdict(finding.effects[method]) for finding in maxims if not finding.maxim.detail
+    ]
 
 
 def _maxim_finding(maxims: list[Finding]) -> list[str]:
@@ -72,7 +79,7 @@ def _gain_finding(metrics: Metrics) -> list[str]:
         "supported": "Squares explain more than material alone",
         "contradicted": "With these games, squares predict worse than material alone",
         "undecided": "These games do not show that squares explain more than material alone",
-    }[verdict(gain)]
+    }[effect_verdict(gain)]
     measured = gain.low <= gain.high  # not so if they are NaN
     return [f"{reading}: R² changes by {gain} in cross-validation by game."] if measured else []
 
@@ -101,15 +108,15 @@ def difference(row: dict[str, float]) -> Interval:
     return Interval(row["difference"], row["difference_low"], row["difference_high"])
 
 
-def comparison_findings(other: CorpusStudy, reference: Survey) -> list[str]:
-    """What can be said about a player, or any corpus, beside the reference."""
-    corpus, findings = other.survey, []
-    if other.advantage:
-        findings.append(
-            f"Over {corpus.games:,} games, {corpus.name} stands at {other.advantage.value:+.2f} "
-            f"pawns on average (95% interval {other.advantage.low:+.2f} to "
-            f"{other.advantage.high:+.2f}). That is strength, and the comparison leaves it out."
-        )
+def _difference_finding(corpus: Survey, reference: Survey) -> list[str]:
+    if not are_alike(corpus.source, reference.source):
+        return [
+            "No difference is marked as beyond noise, because it could come from the labels and "
+            f"not from the play. Those of {corpus.name} are from {corpus.source}, and those of "
+            f"{reference.name} from {reference.source}. To test the differences, label both with "
+            "one engine and the same limits. To make a project's run the reference for the "
+            "`squares` command, use `chessworth tables`."
+        ]
     tested = _cells(corpus).filter(method="adjusted").drop_nulls("beyond_noise")
     clear = marked(corpus).filter(method="adjusted")
     tests = f"{tested.height:,} comparisons of a piece and a {'zone' if corpus.zones else 'square'}"
@@ -117,27 +124,48 @@ def comparison_findings(other: CorpusStudy, reference: Survey) -> list[str]:
     if clear.height:
         row = clear.row(0, named=True)
         phase = "" if row["phase"] == "all" else f" in the {row['phase']}"
-        findings.append(
+        return [
             f"{between} is beyond noise in {clear.height} of {tests}. The clearest is the "
             f"{row['piece']} {place(row)}{phase}, as White sees it: {difference(row)} pawns."
-        )
-    elif tested.height:
+        ]
+    if tested.height:
         margin = tested.select((pl.col("difference_high") - pl.col("difference")).median()).item()
-        findings.append(
+        return [
             f"{between} is within noise in all {tests}. A typical interval is ±{margin:.2f} "
             "pawns, so differences of that size would go unseen."
+        ]
+    return []
+
+
+def comparison_findings(other: CorpusStudy, reference: Survey) -> list[str]:
+    """What can be said about a player, or any corpus, beside the reference."""
+    corpus, sentences = other.survey, []
+    if other.advantage:
+        sentences.append(
+            f"Over {corpus.games:,} games, {corpus.name} stands at {other.advantage.value:+.2f} "
+            f"pawns on average (95% interval {other.advantage.low:+.2f} to "
+            f"{other.advantage.high:+.2f}). That is strength, and the comparison leaves it out."
         )
+    sentences += _difference_finding(corpus, reference)
     if other.one_player:
-        findings.append(
+        sentences.append(
             "Squares say little about what a player should work on. For that, run "
             "`chessworth coach` on the same games."
         )
-    return [*findings, *filter(None, [label_warning(corpus, reference)])]
+    return sentences
+
+
+def reference_finding(reference: Survey, origin: str) -> str:
+    """Which table a user's games are compared with. `origin` says whose it is."""
+    return (
+        f"The table of {reference.name} is {origin}. It rests on {reference.games:,} games, "
+        f"labelled by {reference.source}."
+    )
 
 
 def findings(study: CorpusStudy, metrics: Metrics) -> list[str]:
     sentences = [*_rating_finding(study.by_rating), *_knight_finding(study.survey)]
-    if study.survey.source == RESULTS:
+    if study.survey.source.startswith(RESULTS):
         sentences.append(
             "A game can be won only once, so with results as labels the tables understate the "
             "heavier pieces. The values by rating do not."
@@ -153,8 +181,8 @@ def claims(maxims: list[Finding]) -> list[Claim]:
             maxim.claim,
             f"In pawns, {maxim.measure}: {effect_text(effects['adjusted'])} with the rest held "
             f"equal. By the plain average {effect_text(effects['paper'])}, "
-            f"{verdict(effects['paper'])}.",
-            verdict(effects["adjusted"]),
+            f"{effect_verdict(effects['paper'])}.",
+            effect_verdict(effects["adjusted"]),
         )
         for maxim, effects in maxims
         if not maxim.detail
@@ -178,15 +206,13 @@ def card(study: CorpusStudy) -> Card:
     if holding := [
         finding.maxim.claim[0].lower() + finding.maxim.claim[1:]
         for finding in sorted(study.maxims, key=_sureness, reverse=True)
-        if not finding.maxim.detail and verdict(finding.effects["adjusted"]) == "supported"
+        if not finding.maxim.detail and effect_verdict(finding.effects["adjusted"]) == "supported"
     ]:
         answer += f" The games bear out that {', and that '.join(holding[:2])}."
-    margin = _cells(corpus).filter("enough_games", method="adjusted", phase="all", piece="knight")
-    typical = margin.select((pl.col("high") - pl.col("value")).median()).item()
     certainty = (
         f"{'That gap is beyond chance' if clear else 'That gap could be chance'}. From "
-        f"{corpus.games:,} games, a typical square is known to within {typical:.1f} pawns, so "
-        "small differences between squares mean nothing."
+        f"{corpus.games:,} games, a typical square is known to within "
+        f"{corpus.typical_margin:.2f} pawns, so smaller differences between squares mean little."
     )
     return Card(question, answer, certainty, picture)
 
