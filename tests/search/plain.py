@@ -58,3 +58,20 @@ class PlainSearch:
             if self.prune and best >= beta:
                 break
         return best
+
+
+def net_pawns(board, net):
+    """An NNUE net's value for the side to move, in floats."""
+    units = []
+    for colour in (board.turn, not board.turn):
+        accumulator = net.bias.astype(float)
+        for square, piece in board.piece_map().items():
+            rank, file = divmod(square, 8)
+            rank = rank if colour else 7 - rank
+            file = file if chess.square_file(board.king(colour)) < 4 else 7 - file
+            row = 384 * (piece.color != colour) + 64 * (piece.piece_type - 1) + 8 * rank + file
+            accumulator += net.features[row]
+        units += [min(max(unit, 0), 1) ** 2 for unit in accumulator]
+    share = min(sum(PHASE[piece.piece_type] for piece in board.piece_map().values()), 24) / 24
+    middlegame, endgame = net.outputs @ units + net.output_bias
+    return evaluate(board, net.table) / 24_000 + share * middlegame + (1 - share) * endgame

@@ -4,8 +4,7 @@ import chess
 import numpy as np
 import pytest
 
-from chessworth.search.alphabeta import searcher
-from chessworth.search.analysis import deepen
+from chessworth.search.analysis import Search
 from chessworth.search.shipped.named import load_table
 from chessworth.search.table import MATERIAL, REACHABLE, PieceSquareTable
 from tests.search.plain import PlainSearch
@@ -15,7 +14,7 @@ ROUGH = PieceSquareTable("rough", MATERIAL.values + NOISE)
 
 
 def last(board, depth=None, nodes=None, table=ROUGH, only=()):
-    return list(deepen(searcher(table, depth, nodes), board, only))[-1]
+    return Search(table, depth, nodes).analyse(board, only)
 
 
 def assert_agrees(board, depth, prune):
@@ -88,3 +87,11 @@ def test_a_node_limit_is_kept_and_leaves_a_legal_move(nodes):
 def test_the_moves_at_the_root_can_be_restricted():
     only = [chess.Move.from_uci("a2a3"), chess.Move.from_uci("h2h4")]
     assert last(chess.Board(), 3, table=load_table("pesto"), only=only).move in only
+
+
+def test_a_search_whose_time_is_up_still_finishes_one_ply():
+    search = Search(MATERIAL)
+    search.set_board(chess.Board("4k3/8/8/8/8/2b5/8/R5K1 w - - 0 1"))
+    search.hurry()
+    *_, found = search.iterations()
+    assert (found.depth, found.pawns) == (1, 2)

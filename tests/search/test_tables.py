@@ -1,3 +1,5 @@
+import re
+
 import chess
 import numpy as np
 import pytest
@@ -7,7 +9,6 @@ from chessworth.board.notation import from_boards, to_move
 from chessworth.compute.bundled import BUNDLED_TABLES
 from chessworth.compute.frames import read_parquet
 from chessworth.search.book.openings import book, openings
-from chessworth.search.pairs import elo, elo_interval
 from chessworth.search.shipped.named import TABLE_NAMES, load_table
 from tests.search.plain import evaluate
 
@@ -47,13 +48,14 @@ def test_the_studied_tables_keep_their_squares():
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("pawn,c2,abc,1", "row 4: the middlegame value 'abc'"),
-        ("pawn,c2,1,nan", "row 4: the endgame value"),
-        ("pawn,c2,1,1e30", "row 4: the endgame value"),
-        ("pawn,c9,1,1", "row 4: 'c9' is no square"),
-        ("camel,c2,1,1", "row 4: 'camel' is none of"),
-        ("pawn,c2,1", "row 4: it has 3 cells"),
-        ("pawn,a2,1,1", "row 4: the pawn on a2 is in row 2 too"),
+        ("pawn,c2,abc,1", "line 4: the middlegame value 'abc'"),
+        ("pawn,c2,1,nan", "line 4: the endgame value"),
+        ("pawn,c2,1,1e30", "line 4: the endgame value"),
+        ("pawn,c9,1,1", "line 4: 'c9' is no square"),
+        ("camel,c2,1,1", "line 4: 'camel' is none of"),
+        ("pawn,c2,1", "line 4: the endgame value ''"),
+        ("pawn,c2,1,5,1", "line 4: it has 5 cells"),
+        ("pawn,a2,1,1", "line 4: the pawn on a2 is on line 2 too"),
         ("", "no row for the pawn on c2"),
     ],
 )
@@ -75,6 +77,21 @@ def test_a_spreadsheets_table_is_read(encoding, delimiter, point, tmp_path):
     assert (load_table(tmp_path / "t.csv").values == load_table("pesto").values).all()
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: "sep=;\n" + text.replace(",", ";").replace(".", ","),
+        lambda text: "My table,,,\n,,,\n" + text,
+        lambda text: text.replace("-", "\N{MINUS SIGN}"),
+        lambda text: re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', text),
+    ],
+    ids=["sep", "title", "minus", "quoted"],
+)
+def test_a_spreadsheets_habits_change_no_value(saved, tmp_path):
+    (tmp_path / "t.csv").write_text(saved(load_table("pesto").csv()), "utf-8")
+    assert (load_table(tmp_path / "t.csv").values == load_table("pesto").values).all()
+
+
 def test_openings_are_legal_distinct_and_kept_from_tuning():
     def position(line):
         board = chess.Board()
@@ -89,22 +106,3 @@ def test_openings_are_legal_distinct_and_kept_from_tuning():
     assert len(np.unique(openings(1000, 1), axis=0)) == 1000
     assert (openings(10, 1) == openings(20, 1)[:10]).all()
     assert (openings(10, 1) != openings(10, 2)).any()
-
-
-@pytest.mark.parametrize("pairs", [10, 200])
-def test_the_interval_covers_the_truth_when_a_pairs_games_go_together(pairs):
-    random, covered = np.random.default_rng(0), 0
-    for _ in range(1000):
-        points = (random.random((pairs, 2)) < 0.64).astype(float)
-        alike = random.random(pairs) < 0.7
-        points[alike, 1] = points[alike, 0]
-        found = elo_interval(points)
-        covered += found.low <= elo(0.64) <= found.high
-    assert elo(0.64) == pytest.approx(100, abs=0.1)
-    assert 935 <= covered <= 990
-
-
-def test_a_clean_sweep_has_a_finite_rating_and_one_pair_proves_nothing():
-    found = elo_interval(np.ones((50, 2)))
-    assert 300 < found.low < found.value < found.high < np.inf
-    assert elo_interval(np.ones((1, 2))).exceeds(0) is None

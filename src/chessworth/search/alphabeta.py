@@ -1,9 +1,10 @@
 """Alpha-beta with quiescence, in negamax form. It gives the same score as plain minimax.
 
 A score is for the side to move, in units of 1 / PAWN. A searcher is one NumPy record, which holds
-its table, its limits and all its scratch space, so that kernels pass it on as a single pointer.
+its evaluation, its limits and all its scratch space, so that kernels pass it on as one pointer.
 """
 
+import time
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,12 +40,27 @@ from chessworth.board.position import (
 )
 from chessworth.board.walks import is_dead
 from chessworth.compute.kernels import kernel
+from chessworth.search.nnue import (
+    MAX_PLY,
+    NET,
+    NO_FEATURE,
+    ONE_PAWN,
+    feature,
+    output,
+    refresh,
+    update,
+    view_of,
+)
 from chessworth.search.table import FULL_PHASE, PieceSquareTable
 
 PAWN = 1000 * FULL_PHASE
 MATE = 1 << 40
 """Less the number of plies to the mate."""
-MAX_PLY, MAX_DEPTH, FIFTY_MOVES, NO_LIMIT = 96, 40, 100, 1 << 62
+MAX_DEPTH, FIFTY_MOVES, NO_LIMIT = 40, 100, 1 << 62
+UNKNOWN = -NO_LIMIT
+"""What a term returns for a position that it cannot value yet."""
+_GRACE = 50_000
+"""The nodes for which the first iteration may run past the deadline."""
 
 _KILLER, _CAPTURE, _FIRST = 1 << 40, 1 << 41, 1 << 52
 
@@ -52,16 +68,25 @@ _WORTH = np.array([1, 3, 3, 5, 9, 0])
 
 SEARCHER = np.dtype(
     [
+        ("net", NET),  # a residual to add to the table, unless its width is 0
         ("values", np.int64, (2, 6, 64)),  # by colour (1 is White), for White; see `pack`
         ("terms", np.uint64),  # the address of a C function that adds to the table, or 0
         ("context", np.uint64),  # that function's first argument; the position's words follow
+        ("last_term", np.int64),  # its last value, which stands in where it is UNKNOWN
+        ("guesses", np.int64),  # how often that happened
+        ("every_capture", np.bool_),  # whether quiescence tries the risky captures too
         ("max_depth", np.int64),
         ("max_nodes", np.int64),  # another thread may lower this to stop the search
+        ("movetime", np.int64),  # in nanoseconds, or 0
+        ("deadline", np.int64),  # as `now`; another thread may lower this too
+        ("stopped", np.bool_),
         ("nodes", np.int64),
+        ("depth", np.int64),  # of the last iteration that finished
+        ("score", np.int64),  # its result
         ("salt", np.uint64),  # breaks ties between moves at the root
         ("root", np.int64),  # the root's fifty-move clock, and its index in `history`
         ("history", np.uint64, (FIFTY_MOVES + MAX_PLY + 1, 8)),
-        ("barred", np.uint64, 64),  # for each square, where its piece may not go at the root
+        ("barred", np.uint8, KINGS << 12),  # by move code: not to be tried at the root
         ("best", np.uint16),
         ("killers", np.uint16, MAX_PLY),
         ("moves", np.uint16, (MAX_PLY, MAX_MOVES)),
@@ -85,6 +110,7 @@ def searcher(table: PieceSquareTable, depth: int | None, nodes: int | None) -> S
     record["values"] = -packed[:, np.arange(64) ^ 56], packed
     record["max_depth"] = MAX_DEPTH if depth is None else depth
     record["max_nodes"] = NO_LIMIT if nodes is None else nodes
+    record["deadline"] = NO_LIMIT
     return record
 
 
@@ -102,6 +128,16 @@ def _typed_call(typing_context: Any, address: Any, context: Any, row: Any) -> An
 
 
 _call: Any = intrinsic(_typed_call)
+_clock_gettime: Any = types.ExternalFunction("clock_gettime", types.intc(types.intc, types.voidptr))
+_MONOTONIC = time.CLOCK_MONOTONIC
+
+
+@kernel
+def now() -> int:
+    """The monotonic clock, in nanoseconds."""
+    reading = np.empty(2, np.int64)
+    _clock_gettime(_MONOTONIC, reading.ctypes)
+    return reading[0] * 10**9 + reading[1]
 
 
 @kernel
@@ -134,6 +170,57 @@ def _kind(row: Row, square: int) -> int:
     twos, fours = row[BISHOPS] | row[ROOKS], row[QUEENS] | row[KINGS]
     at = np.uint64(square)
     return int(np.int64((ones >> at & ONE) + (twos >> at & ONE) * 2 + (fours >> at & ONE) * 4))
+
+
+@kernel
+def evaluate(s: Searcher, row: Row, total: int, ply: int) -> int:
+    """The static score of `row`, whose `table_sum` is `total`."""
+    white, phase = whites_turn(row), phase_of(row)
+    score = blend(total, phase)
+    if s["terms"]:
+        term = _call(s["terms"], s["context"], row)
+        if term == UNKNOWN:
+            s["guesses"] += 1
+        else:
+            s["last_term"] = term
+        score += s["last_term"]
+    score = score if white else -score
+    if s["net"]["width"]:
+        score += output(s["net"], ply, white, phase) * PAWN // ONE_PAWN
+    return score
+
+
+@kernel
+def set_root(s: Searcher, row: Row) -> int:
+    """Work out the accumulators at ply 0 from the whole board, and return its `table_sum`."""
+    if s["net"]["width"]:
+        for white in (True, False):
+            refresh(s["net"], np.int64(0), row, white)  # a literal would compile a second copy
+    return table_sum(s, row)
+
+
+@kernel
+def follow(s: Searcher, row: Row, move: np.uint16, after: Row, total: int, ply: int) -> int:
+    """As `set_root` for `after` at `ply`, but from what `move` changed since the ply before."""
+    start, end, mover = int(move & 63), int(move >> 6 & 63), whites_turn(row)
+    kind, arrived, victim = _kind(row, start), _kind(after, end), _kind(row, end)
+    captures = occupancy(row) & bit(end) != EMPTY
+    # Castling and en passant change a third square.
+    special = (occupancy(row) ^ occupancy(after)) & ~bit(end) != bit(start)
+    if s["net"]["width"]:
+        for white in (True, False):
+            view, own = view_of(after, white), white == mover
+            if special or (own and kind == KINGS and (start ^ end) & 4):
+                refresh(s["net"], ply, after, white)
+                continue
+            plus, minus = feature(view, own, arrived, end), feature(view, own, kind, start)
+            captured = feature(view, not own, victim, end) if captures else NO_FEATURE
+            update(s["net"], ply, white, plus, minus, captured)
+    if special:
+        return table_sum(s, after)
+    values, colour = s["values"], int(mover)
+    total += values[colour, arrived, end] - values[colour, kind, start]
+    return total - values[1 - colour, victim, end] if captures else total
 
 
 @kernel
@@ -174,8 +261,8 @@ def _order(s: Searcher, row: Row, ply: int, count: int, everything: bool) -> int
     """Rank the moves, and return how many are left to try.
 
     First come captures, of the most valuable victim by the least valuable attacker; then the move
-    that last refuted a sibling; then the others, by what they gain in the table. A capture of a
-    cheaper piece that is defended comes last, and in quiescence not at all.
+    that last caused a cutoff at this ply; then the others, by what they gain in the table. A
+    capture of a cheaper piece that is defended comes last, and in quiescence not at all.
     """
     white, phase, occupied, kept = whites_turn(row), phase_of(row), occupancy(row), 0
     for index in range(count):
@@ -187,7 +274,7 @@ def _order(s: Searcher, row: Row, ply: int, count: int, everything: bool) -> int
             if _WORTH[kind] > _WORTH[victim] and attackers(
                 row, not white, end, occupied ^ bit(start)
             ):
-                if not everything:
+                if not (everything or s["every_capture"]):
                     continue
                 priority -= _CAPTURE + _KILLER
         elif move == s["killers"][ply]:
@@ -196,7 +283,7 @@ def _order(s: Searcher, row: Row, ply: int, count: int, everything: bool) -> int
             gain = s["values"][int(white), kind, end] - s["values"][int(white), kind, start]
             priority = blend(gain if white else -gain, phase)
         if ply == 0:
-            if s["barred"][start] & bit(end):
+            if s["barred"][move]:
                 continue
             noise = np.int64(mix(s["salt"] + np.uint64(move)) >> np.uint64(56))
             priority = _FIRST if move == s["best"] else 256 * priority + noise
@@ -218,14 +305,27 @@ def _take_next(s: Searcher, ply: int, left: int) -> np.uint16:
 
 
 @kernel
+def _count_node(s: Searcher) -> None:
+    s["nodes"] += 1
+    reads_clock = s["nodes"] & 255 == 0 and (s["depth"] > 0 or s["nodes"] > _GRACE)
+    if s["nodes"] > s["max_nodes"] or (reads_clock and _is_late(s)):
+        s["stopped"] = True
+
+
+@kernel
+def _is_late(s: Searcher) -> bool:
+    return s["deadline"] != NO_LIMIT and now() > s["deadline"]
+
+
+@kernel
 def negamax(
     s: Searcher, row: Row, total: int, clock: int, depth: int, ply: int, alpha: int, beta: int
 ) -> int:
-    """The score of `row`, whose `table_sum` is `total`. It is void once the nodes run out.
+    """The score of `row`, whose `table_sum` is `total`. It is void once the search has stopped.
 
     At depth 0 a side that is not in check may stand on the evaluation, or capture or queen.
     """
-    s["nodes"] += 1
+    _count_node(s)
     white, index = whites_turn(row), s["root"] + ply
     if ply and (is_dead(row) or repetitions(s, row, index, clock)):
         return 0
@@ -235,10 +335,7 @@ def negamax(
 
     best, everything = -MATE, depth > 0 or in_check
     if not everything or ply == MAX_PLY - 1:
-        best = blend(total, phase_of(row))
-        if s["terms"]:
-            best += _call(s["terms"], s["context"], row)
-        best = best if white else -best
+        best = evaluate(s, row, total, ply)
         if best >= beta or ply == MAX_PLY - 1:
             return best
 
@@ -246,23 +343,16 @@ def negamax(
     if count == 0 and everything:
         return ply - MATE if in_check else 0
     store(s["history"], index, row)
-    colour = int(white)
     for left in range(_order(s, row, ply, count, everything), 0, -1):
         move = _take_next(s, ply, left)
-        start, end = int(move & 63), int(move >> 6 & 63)
-        after, kind = play(row, move), _kind(row, start)
+        after = play(row, move)
         if not everything and checkers(after, white):
             continue
-        captures = occupancy(row) & bit(end) != EMPTY
-        if (occupancy(row) ^ occupancy(after)) & ~bit(end) != bit(start):
-            changed = table_sum(s, after)  # castling or en passant
-        else:
-            changed = total - s["values"][colour, kind, start]
-            changed += s["values"][colour, _kind(after, end), end]
-            changed -= s["values"][1 - colour, _kind(row, end), end] if captures else 0
-        ticks = 0 if captures or kind == PAWNS else clock + 1
+        captures = occupancy(row) & bit(int(move >> 6 & 63)) != EMPTY
+        ticks = 0 if captures or row[PAWNS] != after[PAWNS] else clock + 1
+        changed = follow(s, row, move, after, total, ply + 1)
         score = -negamax(s, after, changed, ticks, depth - 1, ply + 1, -beta, -max(alpha, best))
-        if s["nodes"] > s["max_nodes"]:
+        if s["stopped"]:
             if ply == 0 and not s["best"]:
                 s["best"] = move
             break
@@ -281,4 +371,34 @@ def negamax(
 def search(s: Searcher, row: Row, depth: int) -> int:
     """One iteration from the root, which tries `best` first and leaves its choice there."""
     zero, infinity = np.int64(0), np.int64(MATE)  # as literals they would compile a second copy
-    return negamax(s, row, table_sum(s, row), s["root"], depth, zero, -infinity, infinity)  # type: ignore[arg-type]
+    return negamax(s, row, set_root(s, row), s["root"], depth, zero, -infinity, infinity)  # type: ignore[arg-type]
+
+
+@kernel
+def begin(s: Searcher, clock: int) -> None:
+    """Start on a move. The game's positions must stand in `history`, up to the fifty-move clock."""
+    s["root"], s["nodes"], s["stopped"] = clock, 0, False
+    s["best"], s["depth"], s["score"], s["guesses"] = 0, 0, 0, 0
+    s["deadline"] = now() + s["movetime"] if s["movetime"] else NO_LIMIT
+
+
+@kernel
+def deepen(s: Searcher, row: Row) -> bool:
+    """Search one ply deeper, and say whether the search for this move is over.
+
+    An iteration with `guesses` leaves no trace, so it can be repeated once the term knows more.
+    """
+    s["guesses"] = 0
+    if s["depth"] and _is_late(s):
+        return True
+    best, nodes, killers = s["best"], s["nodes"], s["killers"].copy()
+    score = search(s, row, s["depth"] + 1)
+    if s["guesses"]:
+        s["best"], s["nodes"], s["stopped"] = best, nodes, False
+        for ply in range(MAX_PLY):
+            s["killers"][ply] = killers[ply]
+        return False
+    if s["stopped"]:
+        return True
+    s["depth"], s["score"] = s["depth"] + 1, score
+    return s["depth"] >= s["max_depth"] or abs(score) >= MATE - s["depth"]

@@ -5,20 +5,28 @@ back rank as rank 0, and mirrors the files so that its own king is on files a to
 384 * (0 for its own, 1 for the opponent's) + 64 * piece + square. The two accumulators, the mover's
 first, are clipped to [0, 1] and squared. They feed a middlegame and an endgame output, which the
 phase blends as it does the table's values.
+
+`Nnue` holds the weights in floats. The search uses them in integers, through the kernels below.
+Their inner loops have unsigned indices and narrow integers, so that the compiler vectorises them.
 """
 
 import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from chessworth.board.attacks import Row, side
+from chessworth.board.bits import ONE, lowest
 from chessworth.board.position import KINGS, Positions, piece_boards, white_to_move
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.kernels import kernel
 from chessworth.evaluators.protocol import Evaluation
-from chessworth.search.table import MAX_PAWNS, PieceSquareTable, middlegame_share
+from chessworth.evaluators.rules import RuledEvaluator
+from chessworth.search.table import FULL_PHASE, MAX_PAWNS, PieceSquareTable, middlegame_share
 
 FORMAT_VERSION = 1
 FEATURES, MAX_WIDTH = 768, 1024
@@ -27,12 +35,40 @@ WEIGHT_LIMIT = 3.8
 OUTPUT_LIMIT = 2000
 """The most that the sizes of one output's weights may add up to, for a sum in 32 bits."""
 
+ONE_ACTIVATION = 255
+"""The integer that stands for 1 in an accumulator."""
+SQUARE_SHIFT = 4
+"""The bits that are dropped from a squared activation."""
+ONE_WEIGHT = 256
+"""The integer that stands for 1 in an output's weights."""
+ONE_PAWN = ONE_WEIGHT * ONE_ACTIVATION**2 >> SQUARE_SHIFT
+"""The integer that stands for a pawn in an output."""
+
+MAX_PLY = 96
+NO_FEATURE = FEATURES
+"""A row of zeros."""
+_BIAS = FEATURES + 1
+
+NET = np.dtype(
+    [
+        # The first three hold rows of `width` numbers, one after another.
+        ("features", np.int16, (FEATURES + 2) * MAX_WIDTH),  # then NO_FEATURE and the bias
+        ("outputs", np.int16, (FULL_PHASE + 1) * 2 * MAX_WIDTH),  # by phase, then mover or other
+        ("accumulators", np.int16, MAX_PLY * 2 * MAX_WIDTH),  # by ply, then colour (1 is White)
+        ("output_bias", np.int64, FULL_PHASE + 1),
+        ("width", np.uint64),
+    ],
+    align=True,
+)
+Net: TypeAlias = Any
+"""A record of NET."""
+
 Floats = NDArray[np.floating]
 _ARRAYS = ("table", "features", "bias", "outputs", "output_bias")
 
 
 @dataclass(frozen=True, eq=False)
-class Nnue:
+class Nnue(RuledEvaluator):
     """A net's weights, in floats. It is also a static evaluator, which sees no captures."""
 
     name: str
@@ -66,6 +102,11 @@ class Nnue:
     def width(self) -> int:
         return len(self.bias)
 
+    @property
+    def base(self) -> PieceSquareTable:
+        """The table alone."""
+        return PieceSquareTable(self.name, self.table.astype(np.float64))
+
     def residual(self, positions: Positions) -> NDArray[np.float64]:
         """What the net adds to its table, in pawns for the mover."""
         white = white_to_move(positions)
@@ -75,12 +116,32 @@ class Nnue:
         share = middlegame_share(positions)
         return np.asarray(share * middlegame + (1 - share) * endgame)
 
-    def evaluate(self, positions: Positions) -> Evaluation:
-        table = PieceSquareTable(self.name, self.table.astype(np.float64))
+    def evaluate_unfinished(self, positions: Positions) -> Evaluation:
         parts = np.array_split(positions, 1 + len(positions) // 10_000)
         residual = np.concatenate([self.residual(part) for part in parts])
         for_white = np.where(white_to_move(positions), residual, -residual)
-        return Evaluation.of_pawns(table.evaluate(positions).pawns + for_white)
+        return Evaluation.of_pawns(self.base.evaluate_unfinished(positions).pawns + for_white)
+
+    def quantised(self) -> dict[str, NDArray[np.int64]]:
+        """All but the table, in integers. The outputs are blended beforehand, for each phase."""
+        share = np.arange(FULL_PHASE + 1) / FULL_PHASE
+        blend = np.column_stack([share, 1 - share])
+        scaled = {
+            "features": ONE_ACTIVATION * self.features,
+            "bias": ONE_ACTIVATION * self.bias,
+            "outputs": ONE_WEIGHT * blend @ self.outputs,
+            "output_bias": ONE_PAWN * blend @ self.output_bias,
+        }
+        return {name: np.rint(weights).astype(np.int64) for name, weights in scaled.items()}
+
+    def fill(self, net: Net) -> None:
+        """Write the integers into a record of zeros."""
+        weights = self.quantised()
+        rows = np.vstack([weights["features"], np.zeros(self.width), weights["bias"]])
+        net["features"][: rows.size] = rows.ravel()
+        net["outputs"][: weights["outputs"].size] = weights["outputs"].ravel()
+        net["output_bias"] = weights["output_bias"]
+        net["width"] = self.width
 
     def npz(self) -> bytes:
         """The contents of a file that `read_nnue` reads."""
@@ -109,3 +170,69 @@ def read_nnue(path: Path, name: str | None = None) -> Nnue:
             return Nnue(name or str(path), *(file[each].astype(np.float32) for each in _ARRAYS))
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise ChessworthError(f"{path} is no nnue net: {error}.") from None
+
+
+@kernel
+def _start(net: Net, row: int) -> np.uint64:
+    return np.uint64(row) * net["width"]
+
+
+@kernel
+def view_of(row: Row, white: bool) -> int:
+    """What to XOR a square with, to see it as one side does."""
+    king = lowest(row[KINGS] & side(row, white))
+    return (0 if white else 56) ^ (7 if king & 4 else 0)
+
+
+@kernel
+def feature(view: int, own: bool, kind: int, square: int) -> int:
+    return (0 if own else 384) + 64 * kind + (square ^ view)
+
+
+@kernel
+def refresh(net: Net, ply: int, row: Row, white: bool) -> None:
+    """Work out one side's accumulator from the whole board."""
+    accumulators, features = net["accumulators"], net["features"]
+    target, bias = _start(net, 2 * ply + white), _start(net, _BIAS)
+    for unit in range(net["width"]):
+        accumulators[target + unit] = features[bias + unit]
+    view = view_of(row, white)
+    for own in (True, False):
+        for kind in range(KINGS + 1):
+            pieces = row[kind] & side(row, own == white)
+            while pieces:
+                added = _start(net, feature(view, own, kind, lowest(pieces)))
+                pieces &= pieces - ONE
+                for unit in range(net["width"]):
+                    accumulators[target + unit] += features[added + unit]
+
+
+@kernel
+def update(net: Net, ply: int, white: bool, arrived: int, left: int, captured: int) -> None:
+    """Work out one side's accumulator from that of the ply before, and three features."""
+    accumulators, features = net["accumulators"], net["features"]
+    target, source = _start(net, 2 * ply + white), _start(net, 2 * ply - 2 + white)
+    plus, minus, also = _start(net, arrived), _start(net, left), _start(net, captured)
+    for unit in range(net["width"]):
+        change = features[plus + unit] - features[minus + unit] - features[also + unit]
+        accumulators[target + unit] = accumulators[source + unit] + change
+
+
+@kernel
+def _weighted_sum(net: Net, accumulator: int, output: int) -> int:
+    accumulators, outputs = net["accumulators"], net["outputs"]
+    units, weights = _start(net, accumulator), _start(net, output)
+    total = np.int32(0)
+    for unit in range(net["width"]):
+        clipped = min(max(accumulators[units + unit], np.int16(0)), np.int16(ONE_ACTIVATION))
+        squared = np.int16(np.uint16(clipped * clipped) >> SQUARE_SHIFT)
+        total = np.int32(total + squared * outputs[weights + unit])
+    return int(total)
+
+
+@kernel
+def output(net: Net, ply: int, white: bool, phase: int) -> int:
+    """The residual for the mover, in units of 1 / ONE_PAWN."""
+    mover = _weighted_sum(net, 2 * ply + white, 2 * phase)
+    other = _weighted_sum(net, 2 * ply + 1 - white, 2 * phase + 1)
+    return mover + other + net["output_bias"][phase]

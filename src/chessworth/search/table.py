@@ -1,7 +1,5 @@
 """Piece-square tables that blend a middlegame and an endgame value, and their CSV form."""
 
-import csv
-import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +16,8 @@ from chessworth.board.position import (
 )
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.protocol import Evaluation
+from chessworth.evaluators.rules import RuledEvaluator
+from chessworth.evaluators.sheets import as_number, read_sheet
 
 PHASE_NAMES = ("middlegame", "endgame")
 PHASE_WEIGHTS, FULL_PHASE = (0, 1, 1, 2, 4, 0), 24
@@ -50,7 +50,7 @@ def placements(positions: Positions) -> NDArray[np.int8]:
 
 
 @dataclass(frozen=True, eq=False)
-class PieceSquareTable:
+class PieceSquareTable(RuledEvaluator):
     """What a white piece is worth on each square. It is also a static evaluator."""
 
     name: str
@@ -61,7 +61,7 @@ class PieceSquareTable:
         """Shape (6, 64): the values at one `middlegame_share`."""
         return share * self.values[0] + (1 - share) * self.values[1]
 
-    def evaluate(self, positions: Positions) -> Evaluation:
+    def evaluate_unfinished(self, positions: Positions) -> Evaluation:
         sums = np.empty((len(positions), 2))
         for start in range(0, len(positions), 10_000):
             rows = slice(start, start + 10_000)
@@ -86,64 +86,36 @@ MATERIAL = PieceSquareTable(
 )
 
 
-def _pawns(text: str, phase: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
+def _pawns(cell: str, phase: str) -> float:
+    value = as_number(cell)
     if not abs(value) <= MAX_PAWNS:
-        raise ValueError(f"the {phase} value {text[:20]!r} is no number of pawns up to {MAX_PAWNS}")
+        raise ValueError(f"the {phase} value {cell[:20]!r} is no number of pawns up to {MAX_PAWNS}")
     return value
 
 
-def _parse(lines: list[list[str]], path: Path) -> NDArray[np.float64]:
-    rows = [
-        (number, [cell.strip().lower() for cell in cells])
-        for number, cells in enumerate(lines, 1)
-        if any(map(str.strip, cells)) and not cells[0].startswith("#")
-    ]
-    first, header = rows[0] if rows else (1, [])
-    if any(header.count(name) != 1 for name in _HEADER):
-        raise ChessworthError(f"{path}, row {first}: the header must be {','.join(_HEADER)}.")
+def read_table(path: Path, name: str | None = None) -> PieceSquareTable:
+    """Read a table's CSV file. A ChessworthError names the first bad line."""
+    if path.stat().st_size > _MAX_BYTES:
+        raise ChessworthError(f"{path} is too large for a table, which has {len(_STATES)} rows.")
     values = np.zeros((2, 6, 64))
-    seen: dict[tuple[str, str], int] = {}
-    for number, cells in rows[1:]:
+    lines: dict[tuple[str, str], int] = {}
+    for line, cells in read_sheet(path, _HEADER):
+        piece, square = cells[0].lower(), cells[1].lower()
         try:
-            if len(cells) != len(header):
-                raise ValueError(f"it has {len(cells)} cells, and the header has {len(header)}")
-            piece, square, *texts = (cells[header.index(name)] for name in _HEADER)
             if piece not in PIECE_NAMES:
                 raise ValueError(f"{piece[:20]!r} is none of {', '.join(PIECE_NAMES)}")
             if square not in SQUARE_NAMES:
                 raise ValueError(f"{square[:20]!r} is no square from a1 to h8")
-            if seen.setdefault((piece, square), number) != number:
-                raise ValueError(f"the {piece} on {square} is in row {seen[piece, square]} too")
-            pair = list(map(_pawns, texts, PHASE_NAMES))
+            if lines.setdefault((piece, square), line) != line:
+                raise ValueError(f"the {piece} on {square} is on line {lines[piece, square]} too")
+            pair = list(map(_pawns, cells[2:], PHASE_NAMES))
         except ValueError as error:
-            raise ChessworthError(f"{path}, row {number}: {error}.") from None
+            raise ChessworthError(f"{path}, line {line}: {error}.") from None
         values[:, PIECE_NAMES.index(piece), SQUARE_NAMES.index(square)] = pair
-    if missing := [state for state in _STATES if state not in seen]:
+    if missing := [state for state in _STATES if state not in lines]:
         more = f", nor for {len(missing) - 1} more" if missing[1:] else ""
         raise ChessworthError(
             f"{path} has no row for the {' on '.join(missing[0])}{more}. "
             "`chessworth export --format csv` writes a whole table."
         )
-    return values * REACHABLE
-
-
-def read_table(path: Path, name: str | None = None) -> PieceSquareTable:
-    """Read a table's CSV file. A ChessworthError names the first bad row; the header is row 1."""
-    with path.open("rb") as file:
-        data = file.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise ChessworthError(f"{path} is too large for a table, which has {len(_STATES)} rows.")
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    text = data.decode(encoding, errors="replace")
-    delimiter = max(",;\t", key=lambda each: f"piece{each}" in text.replace('"', "").lower())
-    if delimiter != ",":
-        text = text.replace(",", ".")  # a spreadsheet's decimal commas
-    try:
-        lines = list(csv.reader(text.splitlines(), delimiter=delimiter))
-    except csv.Error as error:
-        raise ChessworthError(f"{path} is no CSV file: {error}.") from None
-    return PieceSquareTable(name or str(path), _parse(lines, path))
+    return PieceSquareTable(name or str(path), values * REACHABLE)

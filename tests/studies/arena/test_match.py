@@ -1,4 +1,5 @@
 import json
+import threading
 
 import chess.pgn
 import numpy as np
@@ -6,11 +7,10 @@ import pytest
 
 import chessworth
 from chessworth.board.notation import from_boards
-from chessworth.search.analysis import deepen
+from chessworth.search.analysis import Search
 from chessworth.search.shipped.named import load_table
 from chessworth.search.table import MATERIAL, middlegame_share
-from chessworth.studies.arena.method.match import Contestant
-from chessworth.studies.arena.method.terms import COUNTS
+from chessworth.studies.arena.method.terms import COUNTS, WeightedTerm
 from chessworth.studies.influence.method.features import measure
 from tests.compute.test_dask import cluster  # noqa: F401
 
@@ -88,12 +88,50 @@ def test_dask_plays_the_same_match(cluster, monkeypatch):  # noqa: F811
         ({"games": 10**6}, "at most 10,000 games"),
         ({"depth": 0}, "depth"),
         ({"seed": -1}, "seed"),
+        ({"movetime": 0}, "movetime"),
+        ({"sprt": (5, 0)}, "the lower first"),
         ({"second": "tuned+luck"}, "no table 'tuned.luck'"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(chessworth.ChessworthError, match=message):
         chessworth.match(**{"first": "pesto", "second": "pesto", **arguments})
+
+
+def test_an_sprt_stops_at_the_same_pair_on_any_number_of_workers(ask, tmp_path, monkeypatch):
+    def run(first, second, workers):
+        monkeypatch.setenv("CHESSWORTH_WORKERS", workers)
+        flags = "--sprt=0,30", "--depth=1", "--json", "--out", tmp_path
+        return ask("match", first, second, *flags)
+
+    won = run("pesto", "material", "1")
+    assert won == run("pesto", "material", "3")
+    assert (won["decision"], won["llr"] > 2.94) == ("H1", True)
+    assert won["games"] == 2 * sum(won["pentanomial"]) == len(read_games(tmp_path)) < 100
+    assert run("material", "pesto", "1")["decision"] == "H0"
+
+
+def test_an_sprt_decides_nothing_when_the_games_run_out():
+    result = chessworth.match("tuned", "pesto", games=8, depth=1, sprt=(0, 5))
+    assert (result.games, result.decision) == (8, None)
+    assert abs(result.llr) < 1
+
+
+def test_a_match_on_the_clock_ends_and_says_its_limit():
+    result = chessworth.match("pesto", "material", games=2, movetime=0.2)
+    assert (result.games, result.depth, result.limits) == (2, None, "0.2 ms a move")
+
+
+def test_an_interrupted_match_leaves_no_search_running(monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    before = set(threading.enumerate())
+    monkeypatch.setattr("chessworth.compute.executors.wait", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        chessworth.match("tuned", "pesto", depth=40)
+    for thread in set(threading.enumerate()) - before:
+        thread.join()  # at this depth, only if it was stopped
 
 
 def test_a_users_own_games_are_kept(tmp_path):
@@ -117,23 +155,23 @@ def test_a_term_adds_what_the_influence_study_counts(term, random_boards):
     weights = np.random.default_rng(0).normal(0, 0.02, (2, 6, len(COUNTS[term]))).round(3)
     weights[:, [0, 5]] *= term == "influence"
     checked = 0
-    with Contestant(MATERIAL, 1, None, term, weights).searcher() as searcher:
-        for board in random_boards[::5]:
-            move = next(iter(board.legal_moves), None)
-            after = board.copy(stack=False)
-            after.halfmove_clock = 0
-            start = after.copy()
-            after.push(move or chess.Move.null())
-            calm = not any(after.is_capture(m) or m.promotion for m in after.legal_moves)
-            if move and calm and not (move.promotion or after.is_check() or after.is_game_over()):
-                positions = from_boards([after])
-                leads, share = measure(positions)[0], middlegame_share(positions)[0]
-                counts = np.stack([leads[name][0] for name in COUNTS[term]], axis=-1)
-                pawns = (counts * (share * weights[0] + (1 - share) * weights[1])).sum()
-                pawns += MATERIAL.evaluate(positions).pawns[0]
-                (found,) = deepen(searcher, start, [move])
-                assert found.pawns == pytest.approx(pawns if board.turn else -pawns)
-                checked += 1
+    search = Search(MATERIAL, 1, term=WeightedTerm(term, weights))
+    for board in random_boards[::5]:
+        move = next(iter(board.legal_moves), None)
+        after = board.copy(stack=False)
+        after.halfmove_clock = 0
+        start = after.copy()
+        after.push(move or chess.Move.null())
+        calm = not any(after.is_capture(m) or m.promotion for m in after.legal_moves)
+        if move and calm and not (move.promotion or after.is_check() or after.is_game_over()):
+            positions = from_boards([after])
+            leads, share = measure(positions)[0], middlegame_share(positions)[0]
+            counts = np.stack([leads[name][0] for name in COUNTS[term]], axis=-1)
+            pawns = (counts * (share * weights[0] + (1 - share) * weights[1])).sum()
+            pawns += MATERIAL.evaluate(positions).pawns[0]
+            found = search.analyse(start, [move])
+            assert found.pawns == pytest.approx(pawns if board.turn else -pawns)
+            checked += 1
     assert checked > 50
 
 

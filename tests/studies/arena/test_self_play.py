@@ -5,17 +5,19 @@ import pytest
 from chessworth.board.notation import from_boards, to_move
 from chessworth.search.alphabeta import PAWN, searcher
 from chessworth.search.book.openings import book, openings
-from chessworth.search.exploring import DECIDED, MARGIN, TURN, explore
-from chessworth.search.games import LONGEST_GAME
+from chessworth.search.match import LONGEST_GAME, START, Contestant, play_match
 from chessworth.search.shipped.named import load_table
 from chessworth.search.table import MATERIAL
-from chessworth.studies.arena.method.match import START, Contestant, play_match
 from chessworth.studies.arena.method.self_play import (
+    DECIDED,
     LAMBDA,
+    MARGIN,
     SCALE,
+    TURN,
     Choices,
     advantages,
     evidence,
+    explore,
     tune_by_play,
 )
 from chessworth.studies.arena.settings import SelfPlay

@@ -6,8 +6,8 @@ import chessworth
 from chessworth.lab.params import read_params
 from chessworth.learning.intervals import Interval
 from chessworth.pages.html.page import page
+from chessworth.search.match import MatchResult
 from chessworth.studies.arena.method.contest import Standing, TermTrial
-from chessworth.studies.arena.method.match import MatchResult
 from chessworth.studies.arena.page.section import LABELS, arena_section
 
 
@@ -29,7 +29,7 @@ def section(tuned, influence):
         )
         for name, elo in sorted(elos.items(), key=lambda item: -item[1])
     ]
-    terms = {"influence": TermTrial(played("", influence), played("", -400), 60, 55.0)}
+    terms = {"influence": TermTrial(played("", influence), played("", -400), 60)}
     return arena_section(standings, terms, chessworth.load_table())
 
 

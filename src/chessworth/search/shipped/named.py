@@ -1,7 +1,7 @@
-"""Find a table by its name or path.
+"""Find a table by its name or path, and the net that ships in the package.
 
 pesto.csv holds the values of Ronald Friederich's PeSTO. docs/arena.md says how tuned.csv and
-terms.json are made.
+terms.json are made, and docs/context.md how nnue.npz is.
 """
 
 import json
@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from chessworth.compute.bundled import reference_table
+from chessworth.compute.bundled import reference_table, table_origin
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet
+from chessworth.search.nnue import Nnue, read_nnue
 from chessworth.search.table import MATERIAL, PHASE_NAMES, REACHABLE, PieceSquareTable, read_table
 
 FOLDER = Path(__file__).parent
@@ -50,12 +51,27 @@ def load_table(table: str | Path = "tuned") -> PieceSquareTable:
             return surveyed_table(str(table), read_parquet(reference_table("squares.parquet")))
         case "tuned" | "pesto":
             return read_table(FOLDER / f"{table}.csv", str(table))
-    if not Path(table).exists() or Path(table).is_dir():
+        case "nnue":
+            raise ChessworthError("nnue is a net. It can play and be exported, but is no table.")
+    path = Path(table).expanduser()
+    if not path.exists() or path.is_dir():
         raise ChessworthError(
-            f"There is no table {str(table)!r}. Give a CSV file, or one of "
+            f"There is no table {str(table)!r}. Give a CSV file, a saved model, nnue, or one of "
             f"{', '.join(TABLE_NAMES)}. To play, it may end in +{' or +'.join(TERM_NAMES)}."
         )
-    return read_table(Path(table))
+    return read_table(path, str(table))
+
+
+def load_net() -> Nnue:
+    """The net in the package, whose name is `nnue`."""
+    return read_nnue(FOLDER / "nnue.npz", "nnue")
+
+
+def origin(name: str) -> str | None:
+    """Where the values of a built-in name come from; None for any other text."""
+    if name in ("paper", "adjusted"):
+        return table_origin("squares.parquet")
+    return "the package's" if name in (*TABLE_NAMES, "nnue") else None
 
 
 def term_weights(term: str) -> NDArray[np.float64]:

@@ -1,24 +1,18 @@
 """The arena's matches: each table against PeSTO, and a table with each term against itself."""
 
-import dataclasses
-import time
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
 
-from chessworth.board.notation import to_board
-from chessworth.board.position import Positions
 from chessworth.learning.intervals import Interval
-from chessworth.search.analysis import deepen
+from chessworth.search.analysis import Term
 from chessworth.search.book.openings import openings
+from chessworth.search.match import Contestant, MatchResult, play_match
 from chessworth.search.table import PieceSquareTable
-from chessworth.studies.arena.method.match import Contestant, MatchResult, play_match
-from chessworth.studies.arena.method.scores import Floats, table_mse
+from chessworth.studies.arena.method.scores import table_mse
 from chessworth.studies.arena.settings import MatchSettings, TermMatches
-
-TIMED_POSITIONS, TIMED_NODES = 12, 10_000
 
 
 @dataclass(frozen=True)
@@ -39,8 +33,9 @@ class TermTrial:
     equal_depth: MatchResult
     equal_time: MatchResult
     assumed_cost: float
-    measured_cost: float
-    """A node's time with the term, over that without, on this machine."""
+    """A node's time with the term, over that without."""
+    measured_cost: float | None = None
+    """Only in results that 0.2 stored. A timing would make every run's results differ."""
 
 
 def rank_tables(
@@ -60,30 +55,17 @@ def rank_tables(
     return sorted(standings, key=lambda standing: -standing.elo.value)
 
 
-def seconds_a_node(contestant: Contestant, positions: Positions, nodes: int = TIMED_NODES) -> float:
-    """The processor time of searches from each position, once the compiler has finished."""
-    boards, searched = [to_board(position) for position in positions], 0
-    with dataclasses.replace(contestant, depth=None, nodes=nodes).searcher() as searcher:
-        next(deepen(searcher, boards[0]), None)
-        started = time.thread_time()
-        for board in boards:
-            searched += max((found.nodes for found in deepen(searcher, board)), default=0)
-    return (time.thread_time() - started) / max(searched, 1)
-
-
-def try_term(
-    table: PieceSquareTable,
-    term: str,
-    weights: Floats,
-    positions: Positions,
-    settings: TermMatches,
-    seed: int,
-) -> TermTrial:
+def try_term(table: PieceSquareTable, term: Term, settings: TermMatches, seed: int) -> TermTrial:
     """Time is counted in nodes, at the settings' `cost`, so that the games repeat exactly."""
     lines = openings(settings.games // 2, seed)
-    fewer = int(np.ceil(settings.nodes / settings.cost))
-    deep = Contestant(table, settings.depth, None, term, weights), Contestant(table, settings.depth)
-    timed = Contestant(table, None, fewer, term, weights), Contestant(table, None, settings.nodes)
-    matches = [play_match(*sides, lines, seed)[0] for sides in (deep, timed)]
-    slow, quick = (seconds_a_node(side, positions[:TIMED_POSITIONS]) for side in deep)
-    return TermTrial(matches[0], matches[1], settings.cost, slow / quick)
+
+    def play(with_term: Contestant, bare: Contestant) -> MatchResult:
+        return play_match(with_term, bare, lines, seed)[0]
+
+    depth, nodes = settings.depth, settings.nodes
+    fewer = math.ceil(nodes / settings.cost)
+    return TermTrial(
+        equal_depth=play(Contestant(table, depth, term=term), Contestant(table, depth)),
+        equal_time=play(Contestant(table, nodes=fewer, term=term), Contestant(table, nodes=nodes)),
+        assumed_cost=settings.cost,
+    )

@@ -3,11 +3,9 @@
 Each is a weighted sum of counts for every piece, with a weight for each phase, kind and count.
 """
 
-import functools
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 from numba import carray  # type: ignore[attr-defined]
 from numpy.typing import NDArray
@@ -15,14 +13,19 @@ from numpy.typing import NDArray
 from chessworth.board.attacks import occupancy, piece_attacks, side
 from chessworth.board.bits import ONE, lowest, popcount
 from chessworth.board.position import KINGS, KNIGHTS, PAWNS
-from chessworth.compute.kernels import cached_beside
-from chessworth.search.alphabeta import Searcher, blend, pack, phase_of
-from chessworth.studies.influence.method.activity import PIECE, fill_activity
-from chessworth.studies.influence.method.contacts import MAX_NODES, NODE, ORDERS
+from chessworth.search.alphabeta import blend, pack, phase_of
+from chessworth.search.analysis import compiled_term
+from chessworth.studies.influence.method.activity import (
+    MAX_NODES,
+    NODE,
+    ORDERS,
+    PIECE,
+    fill_activity,
+)
 from chessworth.studies.influence.method.features import ENGAGED, REACHED
 
 COUNTS = {"mobility": ("count", "moves"), "influence": ("count", *REACHED, *ENGAGED)}
-"""Each term's counts, as the influence study names them. Mobility is that of the officers."""
+"""Each term's counts, as the influence study names them. Mobility leaves out pawns and kings."""
 
 _CONTEXT = np.dtype(
     [
@@ -69,20 +72,15 @@ def _influence(pointer: Any, p: Any, n: Any, b: Any, r: Any, q: Any, k: Any, w: 
     return blend(total, phase_of(row))
 
 
-@functools.cache
-def compiled(term: str) -> Any:
-    function: Callable[..., int] = {"mobility": _mobility, "influence": _influence}[term]
-    signature = numba.int64(numba.types.voidptr, *[numba.uint64] * 8)
-    with cached_beside(function):
-        return numba.cfunc(signature, cache=True, error_model="numpy")(function)
+@dataclass(frozen=True, eq=False)
+class WeightedTerm:
+    """A term for a `Contestant`."""
 
+    name: str
+    weights: NDArray[np.float64]
+    """In pawns, with shape (2, 6, counts)."""
 
-def attach(searcher: Searcher, term: str, weights: NDArray[np.float64]) -> NDArray[np.void]:
-    """Make a searcher add a term, whose weights are in pawns with shape (2, 6, counts).
-
-    It points into the array that is returned, so keep that for as long as it searches.
-    """
-    context = np.zeros(1, _CONTEXT)
-    context["weights"][0, :, : len(COUNTS[term])] = pack(weights)
-    searcher["terms"], searcher["context"] = compiled(term).address, context.ctypes.data
-    return context
+    def compile(self) -> tuple[Any, NDArray[np.void]]:
+        context = np.zeros(1, _CONTEXT)
+        context["weights"][0, :, : len(COUNTS[self.name])] = pack(self.weights)
+        return compiled_term(_mobility if self.name == "mobility" else _influence), context

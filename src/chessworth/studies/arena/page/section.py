@@ -5,10 +5,10 @@ from itertools import combinations
 import plotly.graph_objects as go
 
 from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_of
+from chessworth.search.match import MatchResult
 from chessworth.search.table import PieceSquareTable
 from chessworth.studies.arena.figures import ranking_svg, table_maps
 from chessworth.studies.arena.method.contest import Standing, TermTrial
-from chessworth.studies.arena.method.match import MatchResult
 
 NAMES = {
     "material": "Material alone",

@@ -4,18 +4,18 @@ import dataclasses
 
 import polars as pl
 
-from chessworth.board.position import from_frame
 from chessworth.compute.atomic import write_json
 from chessworth.compute.frames import read_parquet, write_csv
 from chessworth.lab.params import section
 from chessworth.lab.project import METRICS, TABLES
 from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
+from chessworth.search.match import MatchResult
 from chessworth.search.shipped.named import TERM_NAMES, load_table, surveyed_table
 from chessworth.search.table import MATERIAL, read_table
 from chessworth.studies.arena.figures import ranking_svg
 from chessworth.studies.arena.method.contest import Standing, TermTrial, rank_tables, try_term
-from chessworth.studies.arena.method.match import MatchResult
+from chessworth.studies.arena.method.terms import WeightedTerm
 from chessworth.studies.arena.method.weights import fit_terms
 from chessworth.studies.arena.settings import Arena, TableTraining
 from chessworth.studies.arena.stages.paths import GAMES, LABELS, OUT, TUNED
@@ -66,10 +66,9 @@ def run() -> None:
         terms = {}
         if chosen := {term: each for term in TERM_NAMES if (each := getattr(settings, term))}:
             weights = fit_terms(tuned, labels, section("fit_arena.tuned", TableTraining))
-            positions = from_frame(labels.unique("family", keep="first", maintain_order=True))
-            seed = settings.ranking.seed
             for term, each in chosen.items():
-                terms[term] = try_term(tuned, term, weights[term], positions, each, seed)
+                added = WeightedTerm(term, weights[term])
+                terms[term] = try_term(tuned, added, each, settings.ranking.seed)
 
         matches = _matches(standings, terms)
         _write(standings, matches)
