@@ -13,7 +13,7 @@ from chess.syzygy import tablenames
 
 from chessworth.cli.main import main
 from chessworth.compute.errors import ChessworthError
-from chessworth.games import downloads, transfer
+from chessworth.games import downloads
 from chessworth.games.downloads import download_lichess, download_syzygy
 
 MONTH = "lichess_db_standard_rated_2014-09.pgn.zst"
@@ -62,7 +62,7 @@ def site(monkeypatch, tmp_path):
     url = f"http://127.0.0.1:{server.server_port}"
     server.site = SimpleNamespace(url=url, files=files, faults=[], offsets=[], pauses=[])
     monkeypatch.setattr(downloads, "SITES", dict.fromkeys(downloads.SITES, url))
-    monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=server.site.pauses.append))
+    monkeypatch.setattr(downloads, "time", SimpleNamespace(sleep=server.site.pauses.append))
     monkeypatch.setenv("no_proxy", "*")
     for name in downloads.SITES:
         monkeypatch.delenv(f"CHESSWORTH_{name.upper()}_MIRROR", raising=False)
@@ -90,12 +90,12 @@ def test_a_server_that_cannot_resume(site):
 def test_busy_servers_are_given_time(site):
     site.faults += [503, 500, 429, 503]
     assert download_lichess("2014-09").path.read_bytes() == GAMES
-    assert site.pauses == [1, 2, 60, 8]
+    assert site.pauses == [0, 2, 60, 8]
 
 
 @pytest.mark.parametrize("fault", [429, "no ranges, cut"])
 def test_giving_up_keeps_the_bytes_for_the_next_run(site, tmp_path, fault):
-    site.faults += ["cut"] + [fault] * (transfer.ATTEMPTS - 1)
+    site.faults += ["cut"] + [fault] * (downloads.RETRIES + (fault == 429))
     with pytest.raises(ChessworthError, match="again to resume"):
         download_lichess("2014-09", out=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == [f"{MONTH}.part"]
