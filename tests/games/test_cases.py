@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
 from chessworth.games.api import ingest
-from chessworth.games.dates import day_span
 from chessworth.games.reading import read_one_game
+from chessworth.games.tags import day_span
 from chessworth.studies.squares.method.labels import LabelSquares, label_pawns
 
 CASES = [

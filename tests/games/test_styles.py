@@ -30,7 +30,7 @@ SPELLINGS = [
     lambda board, move: board.san(move).replace("O", "0").replace("=", "").rstrip("+#"),
     lambda board, move: board.san(move).replace("x", ":") + " e.p." * board.is_en_passant(move),
 ]
-ASIDES = ["$14", "{a (b}", "{1-0 e4\n\n1. d4}", "{[%clk 0:01:00]}"]
+ASIDES = ["$14", "{a (b}", "{1-0 e4\n\n1. d4}", "{[%clk 0:01:00]}", "{[%emt 0:0:5]}"]
 HARD_ASIDES = ["; a { b\n", "(1. a3 {)} (1. h3) a6)", '{see\n[Event "x"]\n[White "y"]\n}', "+-"]
 
 
@@ -132,6 +132,6 @@ def test_the_fast_reader_accepts_only_what_the_strict_one_reads_alike():
         assert isinstance(game, Game), texts[row["passage"]]
         assert (row["moves"], row["result"]) == (list(map(from_move, game.moves)), game.result)
         assert (row["white"], row["event"]) == (game.tags.get("white"), game.tags.get("event"))
-        for name in ("evals", "clocks"):
+        for name in ("evals", "clocks", "move_times"):
             notes = list(zip(row["note_plies"] or [], row[name] or [], strict=True))
             assert {ply: text for ply, text in reversed(notes) if text} == getattr(game, name)

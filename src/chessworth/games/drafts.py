@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from chessworth.games.clocks import CLOCK
+from chessworth.games.clocks import CLOCK, MOVE_TIME
 from chessworth.games.passages import MAX_COMMENT, MAX_NESTING, MAX_PLIES
 from chessworth.games.spelling import looks_like_move
 
@@ -61,6 +61,8 @@ class Draft:
     """The text of [%eval], by the ply of the position that it describes."""
     clocks: dict[int, str] = field(default_factory=dict)
     """The text of [%clk], likewise."""
+    move_times: dict[int, str] = field(default_factory=dict)
+    """The text of [%emt], likewise."""
     letters: list[tuple[int, str]] = field(default_factory=list)
     """Each lone N (a novelty) or D (a diagram), with the ply of the move right after it."""
     swallowed: list[tuple[int, int, list[str]]] = field(default_factory=list)
@@ -188,7 +190,8 @@ class _Scanner:
         if len(comment) > MAX_COMMENT:
             self._abandon(draft, f"a comment is longer than {MAX_COMMENT:,} characters")
         elif not draft.depth:
-            for pattern, notes in ((EVAL, draft.evals), (CLOCK, draft.clocks)):
+            kinds = {EVAL: draft.evals, CLOCK: draft.clocks, MOVE_TIME: draft.move_times}
+            for pattern, notes in kinds.items():
                 if found := re.search(pattern, comment):
                     notes.setdefault(len(draft.words), found[1])
 

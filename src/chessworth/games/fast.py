@@ -10,7 +10,7 @@ import pyarrow as pa
 from rust_pgn_reader_python_binding import parse_games
 
 from chessworth.compute.executors import core_count
-from chessworth.games.clocks import CLOCK
+from chessworth.games.clocks import CLOCK, MOVE_TIME, SAMPLE_PLIES
 from chessworth.games.drafts import EVAL
 from chessworth.games.passages import MAX_COMMENT, MAX_PLIES
 from chessworth.games.strict import DECIDED
@@ -23,6 +23,8 @@ TAGS = {
     "date": "Date",
     "utc_date": "UTCDate",
     "utc_time": "UTCTime",
+    "local_time": "Time",
+    "end_time": "EndTime",
     "event": "Event",
     "time_control": "TimeControl",
     "site": "Site",
@@ -79,15 +81,19 @@ def plain_games(texts: list[str]) -> pl.DataFrame:
             **{column: _tag(name) for column, name in TAGS.items()},
             tagged=_tag("Result"),
             first_clock=pl.col("body").str.extract(CLOCK),
+            first_move_times=pl.col("body")
+            .str.extract_all(MOVE_TIME)
+            .list.head(SAMPLE_PLIES)
+            .list.eval(pl.element().str.extract(MOVE_TIME)),
             result=pl.when(ending.is_in(DECIDED)).then(ending).otherwise(pl.lit("*")),
         )
         .filter(pl.col("tagged").is_null() | (pl.col("tagged") == pl.col("result")))
-        .select("passage", *TAGS, "first_clock", "result", "body", "main_line")
+        .select("passage", *TAGS, "first_clock", "first_move_times", "result", "body", "main_line")
     )
 
 
 def _notes(games: pl.DataFrame) -> pl.DataFrame:
-    """Per passage, the texts of any [%eval] and [%clk], and the plies that they follow."""
+    """Per passage, the texts of any [%eval], [%clk] and [%emt], and the plies that they follow."""
     word = pl.col("word")
     moves = (~word.str.starts_with("{")).cum_sum()
     return (
@@ -101,9 +107,13 @@ def _notes(games: pl.DataFrame) -> pl.DataFrame:
         .explode("word")
         .with_columns(note_plies=(moves - pl.col("before")).cast(pl.UInt16))
         .filter(word.str.starts_with("{"))
-        .with_columns(evals=word.str.extract(EVAL), clocks=word.str.extract(CLOCK))
+        .with_columns(
+            evals=word.str.extract(EVAL),
+            clocks=word.str.extract(CLOCK),
+            move_times=word.str.extract(MOVE_TIME),
+        )
         .group_by("passage")
-        .agg("note_plies", "evals", "clocks")
+        .agg("note_plies", "evals", "clocks", "move_times")
         .collect()
     )
 
@@ -119,6 +129,7 @@ def _with_notes(games: pl.DataFrame) -> pl.DataFrame:
             note_plies=pl.int_ranges(1, plies + 1, dtype=pl.UInt16),
             evals=pl.lit(None, pl.String).repeat_by(plies),
             clocks=body.str.extract_all(r"[0-9]+:[0-9:.]+"),
+            move_times=pl.lit(None, pl.String).repeat_by(plies),
         )
     )
     notes = pl.concat(

@@ -12,6 +12,7 @@ import polars as pl
 from chessworth.board.notation import from_move, to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
+from chessworth.games.clocks import SAMPLE_PLIES
 from chessworth.games.drafts import Rejection
 from chessworth.games.fast import TAGS, plain_games, replayed
 from chessworth.games.passages import Passages, passages
@@ -27,7 +28,7 @@ _SCHEMA = pl.Schema(
         **dict.fromkeys([*TAGS, "first_clock", "result", "fen"], pl.String()),
         "moves": pl.List(pl.UInt16),
         "note_plies": pl.List(pl.UInt16),
-        **dict.fromkeys(["evals", "clocks"], pl.List(pl.String)),
+        **dict.fromkeys(["evals", "clocks", "move_times", "first_move_times"], pl.List(pl.String)),
         "ended": pl.Boolean(),
     }
 )
@@ -45,9 +46,11 @@ _LOOKS = {
 @dataclass(frozen=True)
 class GameBatch:
     source: str
+    """The file's name, and within a zip the member's."""
     games: pl.DataFrame
     """In input order: `place` among all the batch's games from 0, `line`, the tags, `result`,
-    `fen` (null for the usual start), `moves`, `note_plies` with `evals` and `clocks`, `ended`."""
+    `fen` (null for the usual start), `moves`, `note_plies` with `evals`, `clocks` and
+    `move_times`, and `ended`."""
     rejections: list[Rejection]
     filtered: int
     """The number of games that the condition left out."""
@@ -58,7 +61,7 @@ class GameBatch:
 
 
 def _row(passage: int, place: int, game: Game) -> dict[str, object]:
-    noted = sorted({*game.evals, *game.clocks})
+    noted = sorted({*game.evals, *game.clocks, *game.move_times})
     return {
         "passage": passage,
         "place": place,
@@ -68,9 +71,11 @@ def _row(passage: int, place: int, game: Game) -> dict[str, object]:
         "fen": game.start.fen() if game.tags.get("fen") else None,
         "moves": [from_move(move) for move in game.moves],
         "first_clock": next(iter(game.clocks.values()), None),
+        "first_move_times": list(game.move_times.values())[:SAMPLE_PLIES],
         "note_plies": noted,
         "evals": [game.evals.get(ply) for ply in noted],
         "clocks": [game.clocks.get(ply) for ply in noted],
+        "move_times": [game.move_times.get(ply) for ply in noted],
         "ended": game.ended,
     }
 

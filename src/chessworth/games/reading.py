@@ -13,12 +13,11 @@ from numpy.typing import NDArray
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import note, progress, warn
-from chessworth.games.clocks import with_times
-from chessworth.games.filters import TagFilter, rating
 from chessworth.games.players import match_player
 from chessworth.games.reader import Doubts, GameBatch, find_game, read_batches
 from chessworth.games.replay import Replay
 from chessworth.games.settings import GameFilter
+from chessworth.games.tags import TagFilter, best_date, rating
 
 _PACKED = (".zst", ".gz", ".bz2", ".xz")
 _REJECTED = pl.Schema({"source": pl.String(), "line": pl.Int64(), "reason": pl.String()})
@@ -113,33 +112,32 @@ def _game_rows(games: pl.DataFrame, source: str, first: int, read: int) -> pl.Da
     """`first` games were kept before these, of the `read` that came before their batch."""
     addresses = (pl.col(name) for name in ("link", "game_url", "site"))
     links = (pl.when(text.str.contains(r"^(?i)https?://\S+$")).then(text) for text in addresses)
-    return (
-        with_times(games)
-        .with_row_index("game", first)
-        .select(
-            "game",
-            pl.lit(source).alias("source"),
-            "line",
-            pl.col("white", "black").fill_null("?"),
-            "result",
-            "plies",
-            "final_fen",
-            rating("white_elo"),
-            rating("black_elo"),
-            pl.coalesce("date", "utc_date"),
-            "event",
-            "time_control",
-            "start",
-            "moves_hash",
-            (pl.col("place") + read + 1).alias("number"),
-            "site",
-            pl.coalesce(links).alias("link"),
-            "termination",
-            "eco",
-            "opening",
-            "base_time",
-            "increment",
-        )
+    return games.with_row_index("game", first).select(
+        "game",
+        pl.lit(source).alias("source"),
+        "line",
+        pl.col("white", "black").fill_null("?"),
+        "result",
+        "plies",
+        "final_fen",
+        rating("white_elo"),
+        rating("black_elo"),
+        best_date(),
+        "event",
+        "time_control",
+        "start",
+        "moves_hash",
+        (pl.col("place") + read + 1).alias("number"),
+        "site",
+        pl.coalesce(links).alias("link"),
+        "termination",
+        "eco",
+        "opening",
+        "base_time",
+        "increment",
+        "unclear_clocks",
+        "utc_date",
+        pl.coalesce("utc_time", "local_time", "end_time").alias("time"),
     )
 
 
@@ -149,7 +147,7 @@ def _batches(
     encoding: str | None,
     select: Callable[[pl.DataFrame], pl.DataFrame],
     task: str = "Reading games",
-) -> Generator[GameBatch, None, None]:
+) -> Generator[tuple[Path, GameBatch], None, None]:
     with progress(f"{task} (kB)", sum(path.stat().st_size for path in files) // 1000) as show:
         done = 0
 
@@ -159,7 +157,8 @@ def _batches(
             done += size
 
         for path in files:
-            yield from read_batches(path, doubts, encoding, select, advance)
+            for batch in read_batches(path, doubts, encoding, select, advance):
+                yield path, batch
 
 
 def _spellings(files: Sequence[Path], filters: GameFilter) -> list[str]:
@@ -203,13 +202,16 @@ class Reading:
         self.rejected = _REJECTED.to_frame()
         self.doubts = Doubts()
         self._unended = 0
+        self._unclear_clocks = 0
+        self._games_before: dict[Path, int] = {}
 
     def blocks(self) -> Generator[tuple[pl.DataFrame, pl.DataFrame], None, None]:
         """Yield rows of games.parquet with their rows of positions.parquet."""
         filters, counts, read = self._filters, self.counts, 0
         batches = _batches(self._files, self.doubts, filters.encoding, self._select)
         with closing(batches):
-            for batch in batches:
+            for path, batch in batches:
+                self._games_before.setdefault(path, read)
                 replay = Replay(batch.games)
                 wanted = replay.fewest_pieces <= (filters.max_pieces or 32)
                 keep = wanted.copy()
@@ -231,6 +233,7 @@ class Reading:
                     )
                 read += batch.size
                 self._unended += int((~kept["ended"]).sum())
+                self._unclear_clocks += int(kept["unclear_clocks"].sum())
                 counts.games += kept.height
                 counts.positions += positions.height
                 counts.rejected += len(listed)
@@ -238,6 +241,12 @@ class Reading:
                 counts.filtered += batch.filtered + int((~wanted[:end]).sum())
                 if counts.games == filters.max_games:
                     break
+
+    def locate(self, number: int) -> tuple[Path, int]:
+        """The file that holds the game of this `number`, and the game's place in it, from 1."""
+        earlier = [(path, before) for path, before in self._games_before.items() if before < number]
+        path, before = earlier[-1]
+        return path, number - before
 
     def report(self, listed_in: str | None = None) -> None:
         """Warn of the games that were left out against the user's will, or may be incomplete."""
@@ -249,6 +258,11 @@ class Reading:
             warn(self.doubts.encoding)
         for doubt in self._select.doubts():
             warn(doubt)
+        if count := self._unclear_clocks:
+            warn(
+                f"left out the clocks of {count:,} of the games, as they are ambiguous or do not "
+                "fit the TimeControl tag."
+            )
         if count := self._unended:
             warn(f"{count:,} of the games have no result after their moves, so may be incomplete.")
         if count := self.counts.rejected:

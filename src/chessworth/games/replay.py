@@ -13,7 +13,7 @@ from chessworth.board.movegen import play
 from chessworth.board.notation import from_boards, to_fens
 from chessworth.board.position import PAWNS, Positions, piece_count, to_frame
 from chessworth.compute.kernels import kernel
-from chessworth.games.clocks import seconds
+from chessworth.games.clocks import read_clocks, with_times
 
 _START = from_boards([chess.Board()])
 
@@ -68,15 +68,17 @@ class Replay:
     """A batch of the reader's games, played through."""
 
     def __init__(self, games: pl.DataFrame) -> None:
-        self._games = games
+        games = with_times(games)
+        self._clocks, unclear = read_clocks(games)
+        self._games = games.with_columns(unclear_clocks=unclear)
         self._plies = games["moves"].list.len().to_numpy().astype(np.int64)
         self._moves = np.array(games["moves"].explode(empty_as_null=False), np.uint16)
         starts = np.repeat(_START, games.height, axis=0)
-        self._clocks = np.zeros((games.height, 2), np.int64)
+        self._counters = np.zeros((games.height, 2), np.int64)
         for index in games["fen"].is_not_null().arg_true():
             board = chess.Board(games["fen"][index])
             starts[index] = from_boards([board])[0]
-            self._clocks[index] = board.halfmove_clock, board.ply()
+            self._counters[index] = board.halfmove_clock, board.ply()
         self._positions, self._hashes, self._quiet = _replay(starts, self._moves, self._plies)
         self._last = np.cumsum(self._plies + 1) - 1
 
@@ -90,9 +92,9 @@ class Replay:
         return piece_count(self._positions[self._last])
 
     def games(self, keep: NDArray[np.bool_]) -> pl.DataFrame:
-        """The kept games, with `plies`, `final_fen`, `start` and `moves_hash` added."""
-        halfmoves = self._quiet + np.where(self._quiet == self._plies, self._clocks[:, 0], 0)
-        fullmoves = (self._clocks[:, 1] + self._plies) // 2 + 1
+        """The kept games `with_times`, and `plies`, `final_fen`, `start` and `moves_hash`."""
+        halfmoves = self._quiet + np.where(self._quiet == self._plies, self._counters[:, 0], 0)
+        fullmoves = (self._counters[:, 1] + self._plies) // 2 + 1
         fens = pl.Series(to_fens(self._positions[self._last]), dtype=pl.String)
         return self._games.with_columns(
             plies=pl.Series(self._plies, dtype=pl.UInt16),
@@ -126,18 +128,16 @@ class Replay:
 
     def _notes(self, firsts: NDArray[np.int64]) -> Iterator[pl.Series]:
         """The columns `eval`, `mate` and `clock`. Of two notes on one move, the first counts."""
-        notes = (
-            self._games.select("note_plies", "evals", "clocks", first=firsts)
-            .explode("note_plies", "evals", "clocks")
-            .select("evals", "clocks", row=pl.col("first") + pl.col("note_plies"))
+        evals = (
+            self._games.select("note_plies", "evals", first=firsts)
+            .explode("note_plies", "evals")
+            .select("evals", row=pl.col("first") + pl.col("note_plies"))
+            .drop_nulls("evals")
+            .filter(pl.col("row").diff().fill_null(1) != 0)
         )
-        evals, clocks = (
-            notes.drop_nulls(name).filter(pl.col("row").diff().fill_null(1) != 0)
-            for name in ("evals", "clocks")
-        )
-        for rows, columns in (
-            (evals["row"], parse_evals(evals["evals"])),
-            (clocks["row"], clocks.select(clock=seconds(pl.col("clocks")))),
-        ):
-            for column in columns:
-                yield column.clear(len(self._positions)).scatter(rows, column)
+        size = len(self._positions)
+        for column in parse_evals(evals["evals"]):
+            yield column.clear(size).scatter(evals["row"], column)
+        clocks = self._clocks["clock"]
+        rows = firsts[self._clocks["index"].to_numpy()] + self._clocks["ply"].to_numpy()
+        yield clocks.clear(size).scatter(rows, clocks)

@@ -30,6 +30,7 @@ class Game:
     result: str
     evals: dict[int, str]
     clocks: dict[int, str]
+    move_times: dict[int, str]
     ended: bool
     """Whether a result follows the moves. Without one, the game may be incomplete."""
 
@@ -196,7 +197,7 @@ def _finish(draft: Draft, ending: Ending) -> Game | Rejection:
     if tagged in DECIDED and draft.result in DECIDED and tagged != draft.result:
         return Rejection(last_line, f"the Result tag is {tagged}, but the moves end {draft.result}")
     result = draft.result if draft.result in DECIDED else tagged
-    notes = draft.evals, draft.clocks
+    notes = draft.evals, draft.clocks, draft.move_times
     return Game(draft.line, draft.tags, start, moves, str(result), *notes, bool(draft.result))
 
 

@@ -113,7 +113,3 @@ def game_flags(without: Collection[str] = ()) -> Callable[[Command], Command]:
         return _with_flags(command, wrapper, flags)
 
     return decorate
-
-
-# Until the squares command takes `game_flags`
-MinRating, MaxRating, Since, Until, TimeControl, MaxGames, _ = _GAME_FLAGS.values()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from chessworth.games.dates import day_span
+from chessworth.games.tags import day_span
 
 
 def own_games(games: pl.DataFrame, spellings: Sequence[str]) -> pl.DataFrame:

@@ -1,1 +1,0 @@
-from chessworth.games.reading import find_files as find_files
