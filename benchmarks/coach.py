@@ -12,14 +12,14 @@ import polars as pl
 from benchmarks.measure import SHARED, Result
 from chessworth.games.reading import read_games
 from chessworth.games.settings import GameFilter
+from chessworth.lab.evaluators import open_engine
 from chessworth.learning.intervals import Interval, mean_interval
-from chessworth.studies.coach.engines import COACH_NODES, Efforts, coach_scores
-from chessworth.studies.coach.method.analysis import recorded_scores
+from chessworth.studies.coach.method.analysis import COACH_NODES, coach_scores, recorded_scores
 from chessworth.studies.coach.method.moves import judged_moves
 
 GAMES = SHARED / "data" / "games"
 TUNED_ON = 110
-"""The looks' limits were chosen on the file's first games, so those are never scored."""
+"""The searches' limits were chosen on the file's first games, so those are never scored."""
 
 
 def blunder_agreement(count: int) -> dict[str, Interval]:
@@ -28,7 +28,7 @@ def blunder_agreement(count: int) -> dict[str, Interval]:
     games, positions, _ = read_games([GAMES / "lichess-amateur-evals.pgn.zst"], filters, True)
     positions = positions.filter(pl.col("game") >= TUNED_ON)
     truth = judged_moves(games, positions, recorded_scores(positions))
-    scores = coach_scores(positions, Efforts("stockfish", COACH_NODES, True))
+    scores = coach_scores(games, positions, open_engine("stockfish", nodes=COACH_NODES, cache=True))
     known = truth["loss"].is_not_null().to_numpy()
     theirs, ours = (
         moves["judgement"].eq_missing("blunder").to_numpy() & known

@@ -3,7 +3,6 @@
 The marks are those of Puri and others, "Explain Your Move" (arXiv:1912.12191).
 """
 
-import functools
 import itertools
 import json
 import os
@@ -41,12 +40,12 @@ def auc(weights: dict[str, float], marked: list[str]) -> float:
 
 def accuracy() -> Result:
     """The shipped weighting; and leave-one-out, each puzzle by the best of GRID on the others."""
-    search = functools.cache(lambda effort: Engine(nodes=int(effort * NODES), store=user_store()))
+    engine = Engine(nodes=NODES, store=user_store())
     table, material, effect = [], [], []
     for puzzle in json.loads(PUZZLES.read_text()):
         board, marked = chess.Board(puzzle["fen"]), puzzle["marked"]
         move = board.parse_san(puzzle["solution"][0])
-        found = [find_reasons(board, move, search, weighting).reasons for weighting in GRID]
+        found = [find_reasons(board, move, engine, weighting).reasons for weighting in GRID]
         table.append([auc({r.square: r.weight for r in reasons}, marked) for reasons in found])
         shipped = found[GRID.index(Weighting())]
         effect.append(auc({r.square: r.effect for r in shipped}, marked))

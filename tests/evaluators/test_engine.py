@@ -6,8 +6,8 @@ import pytest
 from chessworth.board.notation import from_boards, from_fens, to_board, to_fens, to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.judging import move_values
 from chessworth.evaluators.locate import find_stockfish
-from chessworth.evaluators.moves import move_values
 from chessworth.evaluators.probe import POSITION
 from chessworth.evaluators.protocol import require
 

@@ -11,7 +11,7 @@ from chessworth.board.notation import from_fens
 from chessworth.board.position import to_frame
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
-from chessworth.evaluators.moves import move_values
+from chessworth.evaluators.judging import move_values
 from chessworth.evaluators.sheets import read_fens
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.evaluators.table import LabelTable

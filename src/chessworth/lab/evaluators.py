@@ -18,8 +18,8 @@ from chessworth.compute.progress import progress
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.fens import parse_fens
+from chessworth.evaluators.judging import MoveValue, move_values
 from chessworth.evaluators.lookahead import Lookahead
-from chessworth.evaluators.moves import MoveValue, move_values
 from chessworth.evaluators.protocol import Evaluation, Evaluator, complete
 from chessworth.evaluators.rules import RuledEvaluator, late_clocks, with_rules
 from chessworth.evaluators.settings import EngineSettings
@@ -77,6 +77,16 @@ def open_evaluator(
     if settings.options or settings.depth:
         raise ChessworthError(f"{path} is no engine. Leave out the engine's options and depth.")
     return with_rules(_open_folder(path)) if path.is_dir() else LabelTable(path)
+
+
+def open_engine(name: str | Path, *, nodes: int, cache: bool, **uci: Unpack[Uci]) -> Engine:
+    """`open_evaluator`, for work that needs a search and its best moves."""
+    engine = open_evaluator(name, nodes=nodes, cache=cache, **uci)
+    if not isinstance(engine, Engine):
+        raise ChessworthError(
+            f"{name} cannot name better moves. Give `stockfish` or another UCI engine."
+        )
+    return engine
 
 
 def _open_folder(path: Path) -> Evaluator:

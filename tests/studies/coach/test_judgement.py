@@ -5,9 +5,10 @@ import chess
 import numpy as np
 import pytest
 
+from chessworth.evaluators.judging import JUDGEMENTS, loss, severity
 from chessworth.studies.coach.method.hanging import hanging_square
-from chessworth.studies.coach.method.judgement import JUDGEMENTS, game_accuracy, loss, severity
 from chessworth.studies.coach.method.openings import opening_family
+from chessworth.studies.coach.method.review import game_accuracy
 
 MATE = math.inf
 

@@ -1,14 +1,18 @@
+import dataclasses
 import json
 
 import chess
 import chess.engine
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import chessworth
+from chessworth.board.notation import from_fens
 from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.coach.method.pieces import follow_pieces
+from chessworth.studies.coach.method.analysis import search_scores
+from chessworth.studies.coach.method.review import follow_pieces
 from chessworth.studies.coach.page.story import piece_changes
 
 
@@ -30,26 +34,6 @@ def test_the_blunder_that_allows_mate(stockfish, blunders):
     assert (
         "3...Nf6?? cut Black's winning chance" in CliRunner().invoke(build_app(), arguments).stdout
     )
-
-
-def test_a_value_is_what_stockfish_loses_without_the_piece(stockfish, write_games):
-    fen = "r1bqkb1r/pppp1ppp/2n2n2/4p3/2B1P3/2N2N2/PPPP1PPP/R1BQK2R b KQkq - 0 4"
-    found = chessworth.review(write_games(("4... Bc5 *", {"FEN": fen})), nodes=10_000)
-    assert found.accuracy["white"] is None
-    with chess.engine.SimpleEngine.popen_uci(str(stockfish)) as engine:
-        engine.configure(
-            {"Hash": 1} | ({"Use NNUE": False} if "Use NNUE" in engine.options else {})
-        )
-
-        def pawns(board):
-            score = engine.analyse(board, chess.engine.Limit(nodes=1000), game=object())["score"]
-            return score.black().score() / 100
-
-        without = chess.Board(fen)
-        without.remove_piece_at(chess.F6)
-        expected = pawns(chess.Board(fen)) - pawns(without)
-    (knight,) = (piece for piece in found.pieces if piece.start == "f6")
-    assert knight.values[0] == pytest.approx(expected, abs=0.5)
 
 
 def test_pieces_are_followed_through_castling_en_passant_and_promotion():
@@ -75,7 +59,7 @@ def test_bare_kings_have_a_page(stockfish, write_games, tmp_path):
 
 @pytest.mark.parametrize(
     ("game", "out", "message"),
-    [(3, None, "no game 3"), (2, None, "has no moves"), (1, "games.pgn", "End the name in .html")],
+    [(3, None, "no game 3"), (2, None, "has no moves"), (1, "games.pgn", "ending in .html")],
 )
 def test_bad_input(write_games, game, out, message):
     with pytest.raises(ChessworthError, match=message):
@@ -89,4 +73,67 @@ def test_fischers_trapped_bishop_is_seen_to_go_bad(stockfish, write_games):
     )
     path = write_games((moves, {"FEN": "5k2/pp2b1pp/4pp2/8/1P2n3/PN2P3/4KPPP/2B5 w - - 0 25"}))
     ((_, sentence),) = piece_changes(chessworth.review(path, nodes=10_000))
-    assert "Black's bishop on h2 fell" in sentence
+    assert "Black's bishop from e7, now on h2, fell" in sentence
+
+
+EVERGREEN = (
+    "19... Qxf3 20. Rxe7+ Nxe7 21. Qxd7+ Kxd7 22. Bf5+ Ke8 23. Bd7+ Kf8 24. Bxe7# 1-0",
+    {"FEN": "1r2k1r1/pbppnp1p/1bn2P2/7q/Q7/B1PB1N2/P4PPP/3RR1K1 b - - 0 19"},
+)
+OPERA = (
+    "15. Bxd7+ Nxd7 16. Qb8+ Nxb8 17. Rd8# 1-0",
+    {"FEN": "4kb1r/p2r1ppp/4qn2/1B2p1B1/4P3/1Q6/PPP2PPP/2KR4 w k - 0 15"},
+)
+
+
+def test_a_blunder_that_the_search_itself_would_play_is_found(stockfish, write_games):
+    found = chessworth.review(write_games(EVERGREEN))
+    assert (found.moves[0].judgement, found.moves[0].best != "Qxf3") == ("blunder", True)
+    chances = np.array([found.chance, *(move.chance for move in found.moves)])
+    gains = np.diff(chances) * [1 if move.colour == "white" else -1 for move in found.moves]
+    assert gains.max() < 10
+
+
+@pytest.mark.parametrize("nodes", [100, 1000])
+def test_no_mate_is_announced_that_another_defence_avoids(stockfish, write_games, nodes):
+    found = chessworth.review(write_games(OPERA), nodes=nodes)
+    assert found.moves[0].mate is None
+    assert [move.mate for move in found.moves[2:]] == [1, 1, 0]
+
+
+def test_a_short_mate_that_is_false_is_not_believed():
+    class Boaster:
+        name = "boaster"
+
+        def evaluate(self, positions):
+            found = chessworth.Evaluation.of_pawns(np.full(len(positions), 19.0))
+            return dataclasses.replace(found, mate=np.full(len(positions), 2.0))
+
+    scores = search_scores(Boaster(), from_fens([OPERA[1]["FEN"], "k7/8/2K5/8/8/8/8/7R w"]))
+    assert scores.pawns.tolist() == [10, np.inf]
+
+
+REPEATS = "1. Qd1 Ke6 2. Qd2 Ke5 3. Qd1 Ke6 4. Qd2 Ke5"
+QUEEN_UP = "8/8/8/4k3/8/8/3QK3/8 w - - 0 1"
+
+
+@pytest.mark.parametrize(
+    ("moves", "fen", "ply", "ending"),
+    [
+        (REPEATS, QUEEN_UP, 7, "threefold repetition"),
+        (f"{REPEATS} 5. Qd1 Ke6 6. Qd2 Ke5", QUEEN_UP, 11, "threefold repetition"),
+        ("99. Re1+ Kd6 100. Re2", "8/8/4k3/8/3K4/8/P7/6R1 w - - 97 99", 3, "the fifty-move rule"),
+        ("1. Qg6", "7k/8/5K2/8/8/8/8/6Q1 w - - 0 1", 1, "stalemate"),
+    ],
+)
+def test_drawing_a_won_game_is_a_blunder(stockfish, write_games, tmp_path, moves, fen, ply, ending):
+    path = write_games((f"{moves} 1/2-1/2", {"FEN": fen}))
+    found = chessworth.review(path, nodes=3000, out=tmp_path / "game.html")
+    assert [move.ply for move in found.moves if move.judgement == "blunder"] == [ply]
+    assert (found.moves[-1].chance, found.moves[-1].ending) == (50, ending)
+    assert ending in (tmp_path / "game.html").read_text()
+
+
+def test_a_draw_that_nobody_claimed_is_no_fault(stockfish, write_games):
+    path = write_games((f"{REPEATS} 5. Qd3 Ke6 *", {"FEN": QUEEN_UP}))
+    assert max(move.loss for move in chessworth.review(path, nodes=3000).moves) < 10

@@ -10,10 +10,9 @@ import pytest
 
 from chessworth.evaluators.engine import Engine
 from chessworth.studies.shapley.method.claims import holds, published_gaps
-from chessworth.studies.shapley.method.contrast import compare_evaluators
 from chessworth.studies.shapley.method.estimate import estimate
 from chessworth.studies.shapley.method.exact import interactions, shapley_values
-from chessworth.studies.shapley.method.explanation import explain_board
+from chessworth.studies.shapley.method.explanation import compare_evaluators, explain_board
 from chessworth.studies.shapley.method.game import PieceGame
 from chessworth.studies.shapley.settings import Example, PieceClaim, Sampling
 

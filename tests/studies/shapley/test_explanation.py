@@ -10,11 +10,14 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.protocol import Evaluation
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.studies.shapley.method.claims import example_board, holds
-from chessworth.studies.shapley.method.contrast import compare_evaluators, contrast_move
-from chessworth.studies.shapley.method.explanation import explain_board
-from chessworth.studies.shapley.method.game import PieceGame
-from chessworth.studies.shapley.method.kings import king_placement
+from chessworth.studies.shapley.method.explanation import (
+    compare_evaluators,
+    contrast_move,
+    explain_board,
+)
+from chessworth.studies.shapley.method.game import PieceGame, king_placement
 from chessworth.studies.shapley.settings import Example, PieceClaim, Sampling, Shapley
+from tests.evaluators.conftest import SYZYGY
 
 QUIET = "7k/5ppp/1n6/8/8/1N6/PP6/K1R5 w - - 0 1"
 
@@ -93,7 +96,7 @@ def test_coalitions_are_repaired_as_python_chess_would(fen):
         if not board.is_valid():
             defaulted += 1
             assert worth[coalition] == 0.5
-        elif any(board.legal_moves):
+        elif not board.is_game_over():
             expected.append(board.fen())
     assert evaluator.seen == expected
     assert (game.switched, game.defaulted) == (switched, defaulted)
@@ -101,6 +104,8 @@ def test_coalitions_are_repaired_as_python_chess_would(fen):
 
 def test_king_placement_is_against_the_mean_of_the_other_legal_squares():
     class KingsRank:
+        name = "the rank of the king"
+
         def evaluate(self, positions):
             ranks = [to_board(row).king(chess.WHITE) // 8 for row in positions]
             return Evaluation.of_scores(np.array(ranks) / 7)
@@ -111,10 +116,15 @@ def test_king_placement_is_against_the_mean_of_the_other_legal_squares():
     assert king.value == pytest.approx(-np.mean([square // 8 for square in others]) / 7)
 
 
-def test_tablebases_explain_what_they_cover_and_refuse_the_rest(shared):
-    tables = Syzygy(shared / "data" / "syzygy")
-    found = explain_board(chess.Board("8/8/8/4k3/8/8/8/RN2K3 w"), tables, Sampling())
-    assert values_of(found) == {"a1": 0.5, "b1": 0}
+def test_a_late_halfmove_clock_holds_for_every_coalition():
+    found = explain_board(chess.Board("8/8/8/4k3/8/8/8/RN2K3 w - - 99 80"), Material(), Sampling())
+    assert (found.value, values_of(found)) == (0.5, {"a1": 0, "b1": 0})
+
+
+def test_tablebases_explain_what_they_cover_and_refuse_the_rest():
+    tables = Syzygy(SYZYGY)
+    found = explain_board(chess.Board("8/8/8/4k3/8/8/8/R3K3 w"), tables, Sampling())
+    assert values_of(found) == {"a1": 0.5}
     with pytest.raises(ChessworthError, match="has no value"):
         explain_board(chess.Board(QUIET), tables, Sampling())
 

@@ -3,11 +3,15 @@ import numpy as np
 import pytest
 
 from chessworth import compare_explanations, explain, explain_move
-from chessworth.studies.shapley.method.contrast import compare_evaluators
-from chessworth.studies.shapley.method.explanation import Explanation, PieceValue, explain_board
+from chessworth.studies.shapley.method.explanation import (
+    Explanation,
+    PieceValue,
+    compare_evaluators,
+    explain_board,
+)
 from chessworth.studies.shapley.page.findings import headline
+from chessworth.studies.shapley.page.position import waterfall
 from chessworth.studies.shapley.page.section import shapley_section
-from chessworth.studies.shapley.page.waterfall import waterfall
 from chessworth.studies.shapley.settings import Example, Sampling
 from tests.studies.shapley.test_explanation import QUIET, Material
 

@@ -117,12 +117,12 @@ def test_an_evaluator_may_lack_the_other_moves_but_not_this_one():
 def test_a_stalemate_is_a_mistake_with_no_refutation():
     found = move_reasons("7k/8/5K2/8/8/8/8/6Q1 w - - 0 1", "Qg6", evaluator=Material())
     assert (found.line, found.refutation, found.best) == (["Qg6"], None, "Qg7#")
-    assert words.verdict(found).startswith("1.Qg6 is a blunder: it costs 48 points")
+    assert words.judgement_sentence(found).startswith("1.Qg6 is a blunder: it costs 48 points")
 
 
 def test_a_win_that_misses_a_mate_is_not_called_as_good():
     found = move_reasons("7k/8/5K2/8/8/8/8/R5Q1 w - - 0 1", "Rb1", evaluator=Material())
-    assert words.verdict(found).startswith("1.Rb1 passes up 1.Qg7#")
+    assert words.judgement_sentence(found).startswith("1.Rb1 passes up 1.Qg7#")
 
 
 def test_the_reasons_come_before_the_shapley_values():
@@ -149,7 +149,7 @@ def test_a_blunder_is_explained_by_the_pin_behind_its_refutation(stockfish):
     found = move_reasons(PIN, "Bxd5")
     assert (found.refutation, found.line[:2]) == ("Nxd5", ["Bxd5", "Nxd5"])
     assert {reason.square for reason in found.reasons[:3]} == {"f6", "c4", "b4"}
-    assert words.verdict(found).startswith("7.Bxd5 is a blunder, answered by 7...Nxd5")
+    assert words.judgement_sentence(found).startswith("7.Bxd5 is a blunder, answered by 7...Nxd5")
     assert words.variation(found).startswith("7.Bxd5 Nxd5 8.")
 
 

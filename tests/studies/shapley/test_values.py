@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from chessworth.studies.shapley.method.estimate import estimate
+from chessworth.studies.shapley.method.estimate import Surrogate, draw, estimate, smallest_budget
 from chessworth.studies.shapley.method.exact import interactions, shapley_values
 from chessworth.studies.shapley.method.game import members
-from chessworth.studies.shapley.method.sampling import draw, smallest_budget
-from chessworth.studies.shapley.method.surrogate import Surrogate
 
 
 def rough_game(players, seed=0):

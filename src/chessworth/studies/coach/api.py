@@ -4,28 +4,26 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, Unpack
 
-import numpy as np
 import polars as pl
 
 from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import write_csv
-from chessworth.compute.outputs import output_folder
+from chessworth.compute.outputs import output_file, output_folder
 from chessworth.compute.progress import note, warn
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.locate import find_stockfish
 from chessworth.games.reading import find_files, read_games, read_one_game
 from chessworth.games.settings import GameFilter
+from chessworth.lab.evaluators import open_engine
 from chessworth.search.shipped.named import load_table
-from chessworth.studies.coach.engines import (
+from chessworth.studies.coach.method import selection
+from chessworth.studies.coach.method.analysis import (
     COACH_NODES,
     REVIEW_NODES,
-    Efforts,
     coach_scores,
-    review_scores,
+    recorded_scores,
 )
-from chessworth.studies.coach.method import selection
-from chessworth.studies.coach.method.analysis import recorded_scores
 from chessworth.studies.coach.method.coaching import coach_player
 from chessworth.studies.coach.method.findings import Coaching
 from chessworth.studies.coach.method.moves import judged_moves
@@ -122,19 +120,19 @@ def coach(
     with output_folder(out, (PAGE, MOVES, DRILLS), force=force) as folder:
         name, games, positions = _player_games(paths, filters, latest, labels == "eval")
         lacking = _can_do_without(evaluator, labels)
-        efforts = None if lacking else Efforts(evaluator, nodes, cache, **uci)
-        if efforts and labels == "engine":
+        engine = None if lacking else open_engine(evaluator, nodes=nodes, cache=cache, **uci)
+        if engine and labels == "engine":
             hint = " For fewer, give --latest N." if games.height > MANY_GAMES else ""
             note(
                 f"Judging {positions.height - games.height:,} moves, then the suspects again.{hint}"
             )
-            scores, source = coach_scores(positions, efforts), efforts.usual.name
+            scores, source = coach_scores(games, positions, engine), engine.name
         else:
             scores, source = recorded_scores(positions), "the games' own [%eval] comments"
         table = load_table("tuned").values[0]
         moves = with_placement(judged_moves(games, positions, scores), table)
         found, drills = coach_player(
-            name, source, games, moves, (efforts(3), efforts.usual) if efforts else None
+            name, source, games, moves, (engine.scaled(3), engine) if engine else None
         )
         answered = sum(bool(drill.line) for own in drills.values() for drill in own)
         write_text(folder / PAGE, coach_page(found, moves, table, answered))
@@ -153,30 +151,24 @@ def review(
     evaluator: str | Path = "stockfish",
     nodes: int = REVIEW_NODES,
     cache: bool = True,
+    force: bool = False,
     **uci: Unpack[Uci],
 ) -> Review:
     """Judge each move of a file's game number `game`, from 1, and value each piece throughout.
 
-    `out` is a page to write, ending in .html. `nodes` is the engine's limit for each position;
-    suspect moves get three times as many. A game that is absent, damaged or without moves is a
-    ChessworthError.
+    `out` is a page to write, ending in .html; one that is not as chessworth left it is replaced
+    only with `force`. `nodes` is the engine's limit for each position; suspect moves get three
+    times as many. A game that is absent, damaged or without moves is a ChessworthError.
     """
-    if out is not None and Path(out).suffix.lower() not in (".html", ".htm"):
-        raise ChessworthError(f"Cannot write a page into {out}. End the name in .html.")
     path, *others = find_files([file])
     if others:
         raise ChessworthError(f"{file} stands for several files. Name one, such as {path}.")
     games, positions = read_one_game(path, game, encoding)
     if positions.height < 2:
         raise ChessworthError(f"Game {game} of {path.name} has no moves. Choose another.")
-    efforts = Efforts(evaluator, nodes, cache, **uci)
-    scores = review_scores(positions, efforts)
-    if np.isnan(scores.pawns).any():
-        raise ChessworthError(
-            f"{efforts.usual.name} failed on some positions of this game. Try another engine."
-        )
-    moves, tags = judged_moves(games, positions, scores), games.row(0, named=True)
-    found = review_game(tags, moves, efforts.usual.name, efforts(1 / 3), efforts.classical(0.1))
-    if out is not None:
-        write_text(Path(out).expanduser(), review_page(found))
+    with output_file(out, (".html", ".htm"), force=force) as page:
+        engine = open_engine(evaluator, nodes=nodes, cache=cache, **uci)
+        found = review_game(games, positions, engine)
+        if page:
+            write_text(page, review_page(found))
     return found

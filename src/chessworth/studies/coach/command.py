@@ -97,6 +97,7 @@ def review_command(
         int, typer.Option(min=1, help="For each position; suspect moves get three times as many.")
     ] = 30_000,
     no_cache: NoCache = False,
+    force: Force = False,
     as_json: Json = False,
     **uci: Unpack[Uci],
 ) -> None:
@@ -117,6 +118,7 @@ def review_command(
         evaluator=evaluator,
         nodes=nodes,
         cache=not no_cache,
+        force=force,
         **uci,
     )
     if as_json:

@@ -1,7 +1,5 @@
 """Explain an evaluation piece by piece, with Shapley values, and a move by its reasons."""
 
-import functools
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -10,16 +8,21 @@ from typing import Unpack
 from chessworth.board.notation import parse_fen
 from chessworth.compute.atomic import write_json
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.outputs import output_file
 from chessworth.evaluators.arguments import Uci
-from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.lab.evaluators import open_evaluator
-from chessworth.studies.shapley.method.contrast import Contrast, compare_evaluators, contrast_move
-from chessworth.studies.shapley.method.explanation import Explanation, check_budget, explain_board
+from chessworth.studies.shapley.method.explanation import (
+    Contrast,
+    Explanation,
+    check_budget,
+    compare_evaluators,
+    contrast_move,
+    explain_board,
+)
 from chessworth.studies.shapley.method.reasons import (
     MoveExplanation,
     MoveReasons,
-    Searcher,
     find_reasons,
 )
 from chessworth.studies.shapley.moves import find_move
@@ -27,14 +30,7 @@ from chessworth.studies.shapley.settings import Sampling
 
 NODES = 1000
 BUDGET = 4096
-
-
-def _output(out: str | Path | None) -> Path | None:
-    """A bad name is refused now, before the work."""
-    path = None if out is None else Path(out).expanduser()
-    if path and (path.suffix.lower() not in (".html", ".svg", ".json") or path.is_dir()):
-        raise ChessworthError(f"Cannot write {path}. Name a file ending in .html, .svg or .json.")
-    return path
+_SUFFIXES = ".html", ".svg", ".json"
 
 
 def _save(result: Explanation | Contrast | MoveReasons, path: Path | None) -> None:
@@ -46,18 +42,6 @@ def _save(result: Explanation | Contrast | MoveReasons, path: Path | None) -> No
         draw(result, path)
 
 
-def _searcher(evaluator: str | Path | Evaluator, nodes: int, cache: bool, uci: Uci) -> Searcher:
-    first = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
-
-    @functools.cache
-    def search(effort: float) -> Evaluator:
-        if effort == 1 or not isinstance(first, Engine):
-            return first
-        return open_evaluator(evaluator, nodes=math.ceil(effort * nodes), cache=cache, **uci)
-
-    return search
-
-
 def explain(
     fen: str,
     *,
@@ -67,19 +51,22 @@ def explain(
     seed: int = 0,
     cache: bool = True,
     out: str | Path | None = None,
+    force: bool = False,
     **uci: Unpack[Uci],
 ) -> Explanation:
     """Share out White's expected score among the pieces, kings apart.
 
     With n such pieces the values are exact if `budget` is at least 2^n. Otherwise they are
     estimated from that many evaluations, with standard errors. `out` is an .html, .svg or .json
-    file. Raises ChessworthError for an impossible FEN, or if the evaluator lacks a position.
+    file; one that is not as chessworth left it is replaced only with `force`. Raises
+    ChessworthError for an impossible FEN, or if the evaluator lacks a position.
     """
-    board, path = parse_fen(fen), _output(out)
+    board = parse_fen(fen)
     sampling = Sampling.checked({"budget": budget, "seed": seed})
-    judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
-    result = explain_board(board, judge, sampling)
-    _save(result, path)
+    with output_file(out, _SUFFIXES, force=force) as path:
+        judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
+        result = explain_board(board, judge, sampling)
+        _save(result, path)
     return result
 
 
@@ -96,6 +83,7 @@ def compare_explanations(
     seed: int = 0,
     cache: bool = True,
     out: str | Path | None = None,
+    force: bool = False,
     **uci: Unpack[Uci],
 ) -> Contrast:
     """Explain a position with two evaluators, their largest disagreement first.
@@ -103,7 +91,7 @@ def compare_explanations(
     The second is the first with the changes that the `against` arguments name. Another evaluator
     takes over the node limit and the timeout, but no options and no depth. See `explain`.
     """
-    board, path = parse_fen(fen), _output(out)
+    board = parse_fen(fen)
     sampling = Sampling.checked({"budget": budget, "seed": seed})
     if (against, against_nodes, against_depth) == (None, None, None) and not against_options:
         raise ChessworthError("There is nothing to compare. Give `against` or `against_nodes`.")
@@ -113,11 +101,12 @@ def compare_explanations(
         "timeout": uci.get("timeout"),
         "engine_depth": against_depth or (None if against_nodes else kept.get("engine_depth")),
     }
-    one = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
-    other_nodes = nodes if against_nodes is None else against_nodes
-    other = open_evaluator(against or evaluator, nodes=other_nodes, cache=cache, **other_uci)
-    result = compare_evaluators(board, one, other, sampling)
-    _save(result, path)
+    with output_file(out, _SUFFIXES, force=force) as path:
+        one = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
+        other_nodes = nodes if against_nodes is None else against_nodes
+        other = open_evaluator(against or evaluator, nodes=other_nodes, cache=cache, **other_uci)
+        result = compare_evaluators(board, one, other, sampling)
+        _save(result, path)
     return result
 
 
@@ -131,6 +120,7 @@ def move_reasons(
     nodes: int = NODES,
     cache: bool = True,
     out: str | Path | None = None,
+    force: bool = False,
     **uci: Unpack[Uci],
 ) -> MoveReasons:
     """Which pieces make a move work, or its refutation if it is a mistake, and the best line.
@@ -139,9 +129,11 @@ def move_reasons(
     "17b" for Black's. Or give a FEN and a move in SAN or UCI. An engine given by name searches
     each rival move with a tenth of `nodes`, and the move and its line with 10 to 150 times it.
     """
-    (board, played), path = find_move(position, move, game, encoding), _output(out)
-    result = find_reasons(board, played, _searcher(evaluator, nodes, cache, uci))
-    _save(result, path)
+    board, played = find_move(position, move, game, encoding)
+    with output_file(out, _SUFFIXES, force=force) as path:
+        judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
+        result = find_reasons(board, played, judge)
+        _save(result, path)
     return result
 
 
@@ -157,6 +149,7 @@ def explain_move(
     seed: int = 0,
     cache: bool = True,
     out: str | Path | None = None,
+    force: bool = False,
     on_reasons: Callable[[MoveReasons], None] | None = None,
     **uci: Unpack[Uci],
 ) -> MoveExplanation:
@@ -165,14 +158,15 @@ def explain_move(
     `on_reasons` gets the reasons before the slower second part starts. `budget` holds for each of
     the two positions. See `explain` for the rest.
     """
-    (board, played), path = find_move(position, move, game, encoding), _output(out)
+    board, played = find_move(position, move, game, encoding)
     sampling = Sampling.checked({"budget": budget, "seed": seed})
     check_budget(board, sampling)
-    search = _searcher(evaluator, nodes, cache, uci)
-    reasons = find_reasons(board, played, search)
-    if on_reasons:
-        on_reasons(reasons)
-    contrast = contrast_move(board, played, search(1), sampling)
-    result = MoveExplanation(**vars(contrast) | vars(reasons))
-    _save(result, path)
+    with output_file(out, _SUFFIXES, force=force) as path:
+        judge = open_evaluator(evaluator, nodes=nodes, cache=cache, **uci)
+        reasons = find_reasons(board, played, judge)
+        if on_reasons:
+            on_reasons(reasons)
+        contrast = contrast_move(board, played, judge, sampling)
+        result = MoveExplanation(**vars(contrast) | vars(reasons))
+        _save(result, path)
     return result

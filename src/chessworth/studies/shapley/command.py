@@ -6,12 +6,20 @@ import typer
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.arguments import Uci
-from chessworth.lab.options import Encoding, Json, NoCache, Nodes, With, engine_flags, parse_options
+from chessworth.lab.options import (
+    Encoding,
+    Force,
+    Json,
+    NoCache,
+    Nodes,
+    With,
+    engine_flags,
+    parse_options,
+)
 from chessworth.lab.output import print_json, print_table
 
 if TYPE_CHECKING:
-    from chessworth.studies.shapley.method.contrast import Contrast
-    from chessworth.studies.shapley.method.explanation import Explanation
+    from chessworth.studies.shapley.method.explanation import Contrast, Explanation
     from chessworth.studies.shapley.method.reasons import MoveReasons
 
 
@@ -52,6 +60,7 @@ def command(
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write a page (.html), .svg or .json.")
     ] = None,
+    force: Force = False,
     as_json: Json = False,
     **uci: Unpack[Uci],
 ) -> None:
@@ -61,7 +70,7 @@ def command(
     Examples:
       chessworth explain "k7/rqQ3K1/8/8/8/5B2/8/8 w" --out pins.html
       chessworth explain "k7/rqQ3K1/8/8/8/5B2/8/8 w" --against-nodes 100000
-      chessworth explain games.pgn --game 3 --move 17...
+      chessworth explain games.pgn --game 3 --move 17... --reasons-only
     """
     second = {"against": against, "against_nodes": against_nodes, "against_depth": against_depth}
     compare = any(second.values()) or bool(against_option)
@@ -74,7 +83,7 @@ def command(
     from chessworth.studies.shapley.moves import names_a_file
 
     common: dict[str, Any] = {"evaluator": evaluator, "nodes": nodes, "cache": not no_cache}
-    common |= {"out": out, **uci}
+    common |= {"out": out, "force": force, **uci}
     sampled: dict[str, Any] = common | {"budget": budget, "seed": seed}
     show = print_json if as_json else _print_values
     if move is not None and reasons_only:
@@ -101,7 +110,7 @@ def command(
 def _print_reasons(found: "MoveReasons") -> None:
     from chessworth.studies.shapley.page import reasons
 
-    print(textwrap.fill(reasons.verdict(found), 80))
+    print(textwrap.fill(reasons.judgement_sentence(found), 80))
     print(textwrap.fill(f"The line: {reasons.variation(found)}", 80, break_on_hyphens=False))
     header, rows = reasons.table(found)
     if rows:

@@ -7,8 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from chessworth.pages.boards import RED_BLUE, Cell, Scale, board_svg
-from chessworth.studies.shapley.method.contrast import Contrast, PieceChange
-from chessworth.studies.shapley.method.explanation import Explanation
+from chessworth.studies.shapley.method.explanation import Contrast, Explanation, PieceChange
 
 
 def signed(value: float) -> str:

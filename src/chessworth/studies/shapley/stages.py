@@ -16,8 +16,11 @@ from chessworth.lab.results import save_results, write_score
 from chessworth.lab.tracking import tracked_run
 from chessworth.studies.shapley.figures import values_board
 from chessworth.studies.shapley.method.claims import Explained, example_board, holds, published_gaps
-from chessworth.studies.shapley.method.contrast import Contrast, compare_evaluators
-from chessworth.studies.shapley.method.explanation import explain_board
+from chessworth.studies.shapley.method.explanation import (
+    Contrast,
+    compare_evaluators,
+    explain_board,
+)
 from chessworth.studies.shapley.settings import Shapley
 
 OUT = REPORTS / "shapley"

@@ -10,9 +10,9 @@ import polars as pl
 
 from chessworth.board.notation import to_move
 from chessworth.board.position import from_frame
+from chessworth.evaluators.judging import INACCURACY, best_lines, in_san, loss, winning_chance
 from chessworth.evaluators.protocol import Evaluator
-from chessworth.studies.coach.method.analysis import best_lines, in_san, search_scores
-from chessworth.studies.coach.method.judgement import INACCURACY, loss, winning_chance
+from chessworth.studies.coach.method.analysis import search_scores
 from chessworth.studies.coach.method.moves import board_of
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from chessworth.studies.coach.method.judgement import INACCURACY, Floats
+from chessworth.evaluators.judging import INACCURACY, Floats
 from chessworth.studies.coach.method.peers import PeerGap, compare_with_peers
 from chessworth.studies.coach.method.topics import CLOCK, OVERALL, Topic
 

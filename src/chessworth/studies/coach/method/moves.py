@@ -8,15 +8,15 @@ import polars as pl
 
 from chessworth.board.notation import to_board, to_move
 from chessworth.board.position import from_frame
-from chessworth.studies.coach.method.analysis import Scores
-from chessworth.studies.coach.method.hanging import hanging_square
-from chessworth.studies.coach.method.judgement import (
+from chessworth.evaluators.judging import (
     JUDGEMENTS,
     MISTAKE,
     loss,
     severity,
     winning_chance,
 )
+from chessworth.studies.coach.method.analysis import Scores
+from chessworth.studies.coach.method.hanging import hanging_square
 from chessworth.studies.coach.method.openings import opening_family
 
 OPENING_MOVES = 10

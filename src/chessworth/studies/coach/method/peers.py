@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
+from chessworth.evaluators.judging import Floats
 from chessworth.learning.intervals import Interval
-from chessworth.studies.coach.method.judgement import Floats
 
 FALSE_ALARMS = 0.03
 """The chance of any finding at all, for a player who is like their opponents."""

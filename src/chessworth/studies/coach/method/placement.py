@@ -5,7 +5,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from chessworth.board.position import PIECE_NAMES, from_frame, piece_boards
-from chessworth.studies.coach.method.judgement import Floats
+from chessworth.evaluators.judging import Floats
 
 
 def _own_boards(moves: pl.DataFrame) -> NDArray[np.uint64]:

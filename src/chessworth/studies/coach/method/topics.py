@@ -10,8 +10,8 @@ from typing import Literal, TypeAlias
 import polars as pl
 
 from chessworth.board.position import PIECE_NAMES
+from chessworth.evaluators.judging import BLUNDER, INACCURACY
 from chessworth.evaluators.protocol import LICHESS_SLOPE
-from chessworth.studies.coach.method.judgement import BLUNDER, INACCURACY
 from chessworth.studies.coach.method.moves import OPENING_MOVES
 
 Unit: TypeAlias = Literal["points a move", "per 100 moves", "% of games", "pawns"]

@@ -9,12 +9,12 @@ import polars as pl
 from markupsafe import Markup
 
 from chessworth.board.position import PIECE_NAMES
+from chessworth.evaluators.judging import Floats
 from chessworth.pages.boards import SEQUENTIAL, Scale, board_svg, heatmap_svg
 from chessworth.pages.html.page import page, renderer
 from chessworth.studies.coach.method import topics
 from chessworth.studies.coach.method.drills import Drill
 from chessworth.studies.coach.method.findings import DIGITS, FEW_GAMES, Coaching, TopicResult
-from chessworth.studies.coach.method.judgement import Floats
 from chessworth.studies.coach.method.moves import ENDGAME_PIECES, OPENING_MOVES
 from chessworth.studies.coach.method.placement import shortfalls, square_shares
 from chessworth.studies.coach.page import words

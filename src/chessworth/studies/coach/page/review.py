@@ -1,31 +1,31 @@
 """The page of `chessworth review`."""
 
-import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 import chess
-import chess.svg
-from markupsafe import Markup
 
-from chessworth.pages.boards import DARK, LIGHT
 from chessworth.pages.html.page import page, renderer
-from chessworth.studies.coach.method.pieces import PieceHistory
-from chessworth.studies.coach.method.review import Review, ReviewedMove
+from chessworth.studies.coach.method.review import PieceHistory, Review, ReviewedMove
 from chessworth.studies.coach.page import story, words
 
 render = renderer(__file__)
 
 
 def _frame(board: chess.Board) -> dict[str, Any]:
-    """What the script draws: 64 letters from a1, and the last move's squares."""
+    """What the script draws: the pieces, and the last move's squares."""
     last = board.move_stack[-1:]
     return {
-        "pieces": "".join(str(board.piece_at(square) or ".") for square in chess.SQUARES),
-        "last": [square for move in last for square in (move.from_square, move.to_square)],
+        "pieces": board.board_fen(),
+        "moved": [square for move in last for square in (move.from_square, move.to_square)],
     }
+
+
+def _arrow(board: chess.Board, san: str, colour: str) -> tuple[int, int, str]:
+    move = board.parse_san(san)
+    return move.from_square, move.to_square, colour
 
 
 def _line(board: chess.Board, line: Sequence[str], frames: list[Any]) -> list[tuple[str, int]]:
@@ -38,35 +38,42 @@ def _line(board: chess.Board, line: Sequence[str], frames: list[Any]) -> list[tu
 
 
 def _evaluation(move: ReviewedMove) -> str:
+    if draw := story.named_draw(move):
+        return draw
     if move.mate is None:
         return f"{move.pawns:+.1f}"
     winner = "White" if move.chance > 50 else "Black"
     return f"{winner} mates in {abs(move.mate)}" if move.mate else "checkmate"
 
 
-def _height(value: float, usual: float) -> float:
-    """From the top of a chart 100 high, whose middle is the usual value."""
-    return min(max(50 - 50 * (value - usual) / max(usual / 2, 1), 0), 100)
+def _height(value: float, typical: float) -> float:
+    """From the top of a chart 100 high, whose middle is the typical value."""
+    return min(max(50 - 50 * (value - typical) / max(typical / 2, 1), 0), 100)
 
 
-def _sparkline(piece: PieceHistory, usual: float) -> str:
+def _sparkline(piece: PieceHistory, typical: float) -> str:
     """The trend as path data, with a ply as one unit across."""
     steps, pen = [], "M"
     for ply, value in enumerate(piece.trend):
         if value is not None:
-            steps.append(f"{pen}{ply} {_height(value, usual):.0f}h0")
+            steps.append(f"{pen}{ply} {_height(value, typical):.0f}h0")
         pen = "M" if value is None else "L"
     return "".join(steps)
 
 
 def _pieces(found: Review) -> list[dict[str, Any]]:
-    def usual(kind: str) -> float:
+    def typical(kind: str) -> float:
         trends = (piece.trend for piece in found.pieces if piece.piece == kind)
         values = [value for trend in trends for value in trend if value is not None]
         return max(statistics.median(values or [0]), 1)
 
     return [
-        {"index": index, "piece": piece, "path": _sparkline(piece, usual(piece.piece))}
+        {
+            "index": index,
+            "piece": piece,
+            "name": story.piece_name(piece),
+            "path": _sparkline(piece, typical(piece.piece)),
+        }
         for index, piece in enumerate(found.pieces)
     ]
 
@@ -76,7 +83,11 @@ def review_page(found: Review) -> str:
     frames, moves = [_frame(board)], []
     side_frames: list[Any] = []
     for move in found.moves:
-        best = board.parse_san(move.best)
+        if move.judgement:  # both arrows belong to the position before the move
+            frames[-1]["arrows"] = [
+                _arrow(board, move.san, words.PLAYED),
+                _arrow(board, move.best, words.BETTER),
+            ]
         entry = {
             "move": move,
             "label": words.numbered(board, [move.san])[0] + story.mark(move),
@@ -89,12 +100,7 @@ def review_page(found: Review) -> str:
         }
         board.push_san(move.san)
         moves.append(entry | {"refutation": _line(board, move.refutation, side_frames)})
-        arrow = [best.from_square, best.to_square] if move.judgement else None
-        frames.append(_frame(board) | {"better": arrow})
-    drawings = {
-        symbol: Markup(re.sub(r' (id|class)="[^"]*"', "", drawing))
-        for symbol, drawing in chess.svg.PIECES.items()
-    }
+        frames.append(_frame(board))
     tracks = [
         {"squares": [s and chess.parse_square(s) for s in piece.squares], "values": piece.trend}
         for piece in found.pieces
@@ -108,12 +114,6 @@ def review_page(found: Review) -> str:
         counts=Counter((move.colour, move.judgement) for move in found.moves),
         chances=[found.chance, *(move.chance for move in found.moves)],
         pieces=_pieces(found),
-        drawings=drawings,
-        data={
-            "frames": frames,
-            "sideFrames": side_frames,
-            "pieces": tracks,
-            "colours": {"light": LIGHT, "dark": DARK, "better": words.BETTER},
-        },
+        data={"frames": frames, "sideFrames": side_frames, "pieces": tracks},
     )
     return page(f"{found.white} – {found.black}, {found.result}", body)

@@ -6,8 +6,8 @@ import chess
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from chessworth.studies.coach.method.judgement import INACCURACY, MISTAKE
-from chessworth.studies.coach.method.review import Review, ReviewedMove
+from chessworth.evaluators.judging import INACCURACY, MISTAKE
+from chessworth.studies.coach.method.review import PieceHistory, Review, ReviewedMove
 from chessworth.studies.coach.page.words import numbered
 
 MOST = 3
@@ -24,8 +24,21 @@ def mark(move: ReviewedMove) -> str:
 def cost(move: ReviewedMove) -> str:
     """Why a move was judged. In a decided game that can only be a mate."""
     if move.loss >= INACCURACY:
-        return f"loses {move.loss:.0f} points"
+        draw = named_draw(move)
+        return f"loses {move.loss:.0f} points" + (f" to {draw}" if draw else "")
     return "misses a mate" if move.mate is None else "allows a mate"
+
+
+def named_draw(move: ReviewedMove) -> str | None:
+    """Such as "stalemate", if the move ends the game in a draw."""
+    if move.ending in (None, "checkmate"):
+        return None
+    return move.ending if move.ending == "stalemate" else f"a draw by {move.ending}"
+
+
+def piece_name(piece: PieceHistory) -> str:
+    """Such as "bishop from f8", which is its name all through the game."""
+    return f"{piece.piece} from {piece.start}"
 
 
 def numbered_line(found: Review, ply: int, line: list[str]) -> list[str]:
@@ -44,6 +57,8 @@ def turning_points(found: Review) -> list[tuple[int, str]]:
         played, best = (numbered_line(found, move.ply, [san])[0] for san in (move.san, move.best))
         after = move.chance if move.colour == "white" else 100 - move.chance
         effect = f"left the {move.hung} to be taken, and " if move.hung else ""
+        if draw := named_draw(move):
+            effect = f"ended the game in {draw}, and "
         text = (
             f"{played}{mark(move)} {effect}cut {move.colour.title()}'s winning chance from "
             f"{after + move.loss:.0f}% to {after:.0f}%. Better was {best}."
@@ -68,9 +83,11 @@ def _side_changes(found: Review, colour: str) -> Iterator[tuple[float, int, str]
         start = int(sizes.argmax())
         if sizes[start] >= LEAST_CHANGE:
             ply, old, new = start + STEADY, before[index, start], after[index, start]
+            square = piece.squares[ply]
+            place = "" if square == piece.start else f", now on {square},"
             text = (
                 f"Around move {(chess.Board(found.fen).ply() + ply - 1) // 2 + 1}, "
-                f"{colour.title()}'s {piece.piece} on {piece.squares[ply]} "
+                f"{colour.title()}'s {piece_name(piece)}{place} "
                 f"{'rose' if new > old else 'fell'} from {old:.1f} to {new:.1f} pawns."
             )
             yield sizes[start], ply, text

@@ -2,8 +2,10 @@
 
 A coalition is an integer whose bit i is set when player i stays on the board. Its worth is
 White's expected score, which for an engine comes from `evaluators.protocol.lichess_score`.
+A king cannot be removed, so it has no Shapley value; its square is set against the others instead.
 """
 
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import chess
@@ -12,8 +14,9 @@ from numpy.typing import NDArray
 
 from chessworth.board import rules
 from chessworth.board.notation import from_boards, to_board
-from chessworth.board.position import KINGS, STATE, TURN, Positions, white_to_move
-from chessworth.evaluators.protocol import Evaluator, require
+from chessworth.board.position import KINGS, STATE, TURN, WHITE, Positions
+from chessworth.evaluators.protocol import Evaluator, complete
+from chessworth.evaluators.rules import LATE_CLOCK, with_rules
 
 Coalitions: TypeAlias = NDArray[np.int64]
 
@@ -37,10 +40,12 @@ def legal(positions: Positions) -> NDArray[np.bool_]:
     return result
 
 
-def by_the_rules(positions: Positions) -> NDArray[np.float64]:
-    """White's score after mate or stalemate, which tables and nets need not cover; else NaN."""
-    winner = rules.in_check(positions) * np.where(white_to_move(positions), -1, 1)
-    return np.where(rules.degree(positions) == 0, (winner + 1) / 2, np.nan)
+def at_clock(positions: Positions, clock: int) -> dict[int, chess.Board]:
+    """By row, each position's board with this halfmove clock, if it is late enough to count."""
+    boards = dict(enumerate(map(to_board, positions))) if clock >= LATE_CLOCK else {}
+    for board in boards.values():
+        board.halfmove_clock = clock
+    return boards
 
 
 class PieceGame:
@@ -55,7 +60,8 @@ class PieceGame:
         self.defaulted = 0
         """Coalitions so far that were legal with neither."""
         self._position = from_boards([board])
-        self._evaluator = evaluator
+        self._clock = board.halfmove_clock
+        self._evaluator = with_rules(evaluator)
         self._worth = {0: BASE}
 
     @property
@@ -84,9 +90,46 @@ class PieceGame:
         usable[illegal] = legal(positions[illegal])
 
         scores = np.full(len(coalitions), BASE)
-        scores[usable] = by_the_rules(positions[usable])
-        live = np.isnan(scores)
-        scores[live] = require(self._evaluator, positions[live]).score
+        positions = positions[usable]
+        found = self._evaluator.evaluate(positions, at_clock(positions, self._clock))
+        scores[usable] = complete(found, self._evaluator, positions).score
         self.switched += int((illegal & usable).sum())
         self.defaulted += int((~usable).sum())
         return scores
+
+
+@dataclass(frozen=True)
+class KingPlacement:
+    square: str
+    piece: str
+    value: float | None
+    """White's expected score less its mean with this king on each of its other legal squares.
+
+    None if the evaluator does not cover them all, or if there are none.
+    """
+    alternatives: int
+    """The number of those squares."""
+
+
+def king_placement(
+    board: chess.Board, colour: chess.Color, score: float, evaluator: Evaluator
+) -> KingPlacement:
+    """Try the king on every empty square, with the same side to move. `score` is the board's."""
+    (home,) = board.pieces(chess.KING, colour)
+    shifts = np.array([1 << home | 1 << to for to in ~chess.SquareSet(board.occupied)], np.uint64)
+    positions = np.repeat(from_boards([board]), len(shifts), axis=0)
+    positions[:, KINGS] ^= shifts
+    if colour == chess.WHITE:
+        positions[:, WHITE] ^= shifts
+    positions = rules.cleaned(positions)
+    positions = positions[legal(positions)]
+
+    histories = at_clock(positions, board.halfmove_clock)
+    scores = with_rules(evaluator).evaluate(positions, histories).score
+    known = len(scores) > 0 and not np.isnan(scores).any()
+    return KingPlacement(
+        chess.square_name(home),
+        chess.Piece(chess.KING, colour).symbol(),
+        score - float(scores.mean()) if known else None,
+        len(scores),
+    )

@@ -6,7 +6,6 @@ involvement is the part that it plays in the best line, which catches what remov
 whose job another would do, or whose loss makes the move all the more needed.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,23 +14,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.board import rules
-from chessworth.board.notation import from_boards, from_move, to_move
+from chessworth.board.notation import from_boards, from_move
 from chessworth.board.position import Positions
 from chessworth.board.tactics import numbered, played
 from chessworth.compute.errors import ChessworthError
-from chessworth.evaluators.protocol import CHECKMATE_PAWNS, Evaluator, lichess_score
-from chessworth.studies.shapley.method.contrast import Contrast
-from chessworth.studies.shapley.method.game import by_the_rules
+from chessworth.evaluators.judging import (
+    MISTAKE,
+    after_move,
+    best_lines,
+    best_moves,
+    in_san,
+    winning_chance,
+)
+from chessworth.evaluators.protocol import CHECKMATE_PAWNS
+from chessworth.evaluators.rules import RuledEvaluator
+from chessworth.studies.shapley.method.explanation import Contrast
 from chessworth.studies.shapley.method.roles import Role, departures, roles
 
-Searcher = Callable[[float], Evaluator]
-"""Gives the evaluator at a multiple of its node limit. One that does not search ignores that."""
-
-RIVAL_EFFORT, MOVE_EFFORT, LINE_EFFORT, VERDICT_EFFORT = 0.1, 10, 50, 150
-"""A sacrifice looks bad to a short search, so the move gets more nodes than its many rivals."""
+RIVAL_FACTOR, MOVE_FACTOR, LINE_FACTOR, RECHECK_FACTOR = 0.1, 10, 50, 150
+"""Of the search limit. A sacrifice looks bad to a short search, so the move gets more nodes than
+its many rivals."""
 LINE_PLIES = 7
-MISTAKE = 10.0
-"""The loss of winning chance, in points of 100, from which Lichess calls a move a mistake."""
 
 
 class Weighting(NamedTuple):
@@ -86,64 +89,29 @@ class MoveExplanation(Contrast, MoveReasons):
     move: str
 
 
-class _Verdict(NamedTuple):
+class _JudgedMove(NamedTuple):
     best: chess.Move
     loss: float
     reply: chess.Move | None
     judge: str
 
 
-def _look(
-    positions: Positions, evaluator: Evaluator, side: chess.Color
-) -> tuple[NDArray[np.float64], NDArray[np.uint16]]:
-    """Pawns for `side`, NaN where the evaluator has no answer; and its best moves' codes."""
-    pawns = (2 * by_the_rules(positions) - 1) * CHECKMATE_PAWNS
-    live, codes = np.isnan(pawns), np.zeros(len(positions), np.uint16)
-    found = evaluator.evaluate(positions[live])
-    pawns[live], codes[live] = found.advantage, found.best_move
-    return pawns if side else -pawns, codes
-
-
-def _best_move(board: chess.Board, code: int, evaluator: Evaluator) -> chess.Move | None:
-    """The move with this code, or for 0 the move to the position that the evaluator likes most."""
-    if board.is_game_over():
-        return None
-    if code:
-        return to_move(code)
-    _, codes, after = rules.children(from_boards([board]))
-    pawns, _ = _look(after, evaluator, board.turn)
-    return None if np.isnan(pawns).all() else to_move(codes[np.nanargmax(pawns)])
-
-
-def _judge(board: chess.Board, move: chess.Move, evaluator: Evaluator) -> _Verdict:
-    after = played(board, move)
-    pawns, codes = _look(from_boards([board, after]), evaluator, board.turn)
+def _judge(board: chess.Board, move: chess.Move, evaluator: RuledEvaluator) -> _JudgedMove:
+    after = after_move(board, move)
+    best, reply = best_moves([board, after], evaluator)
+    best = best or move
+    # Without a search, a position's value need not be that of its best move.
+    before = board if evaluator.searches else after_move(board, best)
+    pawns = evaluator.evaluate_boards([before, after]).advantage * (1 if board.turn else -1)
     if np.isnan(pawns[1]):
         raise ChessworthError(
             f"{evaluator.name} has no value for the position after {numbered(board, move)}. Use "
             "an evaluator that covers it."
         )
-    best = _best_move(board, codes[0], evaluator) or move
-    if not codes[0]:  # without a search, a position's value need not be its best move's
-        pawns[:1], _ = _look(from_boards([played(board, best)]), evaluator, board.turn)
-    loss = -100 * float(np.diff(lichess_score(pawns))[0])
+    loss = -float(np.diff(winning_chance(pawns))[0])
     if best == move or after.is_checkmate() or loss <= -MISTAKE:  # a search can overlook it
         best, loss = move, 0.0
-    return _Verdict(best, max(0.0, loss), _best_move(after, codes[1], evaluator), evaluator.name)
-
-
-def _extended(
-    board: chess.Board, line: Sequence[chess.Move], plies: int, evaluator: Evaluator
-) -> list[chess.Move]:
-    board = board.copy(stack=False)
-    for move in line:
-        board.push(move)
-    while len(board.move_stack) < plies:
-        _, (code,) = _look(from_boards([board]), evaluator, board.turn)
-        if not (best := _best_move(board, code, evaluator)):
-            break
-        board.push(best)
-    return board.move_stack
+    return _JudgedMove(best, max(0.0, loss), reply, evaluator.name)
 
 
 def _without(board: chess.Board, square: chess.Square) -> chess.Board:
@@ -156,15 +124,19 @@ def _without(board: chess.Board, square: chess.Square) -> chess.Board:
 
 
 def _shares(
-    positions: Positions, move: chess.Move, side: chess.Color, search: Searcher, temperature: float
+    positions: Positions,
+    move: chess.Move,
+    side: chess.Color,
+    evaluator: RuledEvaluator,
+    temperature: float,
 ) -> NDArray[np.float64]:
     """The move's softmax share in each position: 0 where it is illegal, NaN where unknown."""
     parents, codes, after = rules.children(positions)
     chosen = codes == from_move(move)
     rivals = ~chosen & np.isin(parents, parents[chosen])
     odds = np.zeros(len(after))
-    for rows, effort in ((chosen, MOVE_EFFORT), (rivals, RIVAL_EFFORT)):
-        pawns, _ = _look(after[rows], search(effort), side)
+    for rows, factor in ((chosen, MOVE_FACTOR), (rivals, RIVAL_FACTOR)):
+        pawns = evaluator.scaled(factor).evaluate(after[rows]).advantage * (1 if side else -1)
         odds[rows] = np.exp(pawns.clip(-CHECKMATE_PAWNS, CHECKMATE_PAWNS) / temperature)
     totals = np.bincount(parents, np.nan_to_num(odds), len(positions))
     shares = np.zeros(len(positions))
@@ -173,7 +145,7 @@ def _shares(
 
 
 def _effects(
-    board: chess.Board, move: chess.Move, search: Searcher, temperature: float
+    board: chess.Board, move: chess.Move, evaluator: RuledEvaluator, temperature: float
 ) -> dict[chess.Square, float]:
     """The part of the move's share that goes with each piece.
 
@@ -182,7 +154,7 @@ def _effects(
     boards = {at: _without(board, at) for at in chess.SquareSet(board.occupied & ~board.kings)}
     boards = {square: less for square, less in boards.items() if less.is_valid()}
     positions = from_boards([board, *boards.values()])
-    shares = _shares(positions, move, board.turn, search, temperature)
+    shares = _shares(positions, move, board.turn, evaluator, temperature)
     falls = np.nan_to_num(1 - shares[1:] / shares[0]).clip(0, 1)
     return dict(zip(boards, falls.tolist(), strict=True))
 
@@ -195,11 +167,15 @@ def _involvement(role: Role, start: int, own: bool, weighting: Weighting) -> flo
 
 
 def _reasons(
-    board: chess.Board, line: list[chess.Move], start: int, search: Searcher, weighting: Weighting
+    board: chess.Board,
+    line: list[chess.Move],
+    start: int,
+    evaluator: RuledEvaluator,
+    weighting: Weighting,
 ) -> list[Reason]:
     """For the move `line[start]`, which is the first or the reply to it."""
     there = played(board, line[0]) if start else board
-    effects = _effects(there, line[start], search, weighting.temperature)
+    effects = _effects(there, line[start], evaluator, weighting.temperature)
     if start:
         was = departures(board, line[0])
         effects = {was[square]: effect for square, effect in effects.items()}
@@ -215,25 +191,30 @@ def _reasons(
 
 
 def find_reasons(
-    board: chess.Board, move: chess.Move, search: Searcher, weighting: Weighting | None = None
+    board: chess.Board,
+    move: chess.Move,
+    evaluator: RuledEvaluator,
+    weighting: Weighting | None = None,
 ) -> MoveReasons:
     """Explain a legal move. A ChessworthError if the evaluator lacks the position after it."""
-    verdict = _judge(board, move, search(LINE_EFFORT))
-    if verdict.loss >= MISTAKE:  # look again, before calling a deep sacrifice a blunder
-        verdict = _judge(board, move, search(VERDICT_EFFORT))
+    judged = _judge(board, move, evaluator.scaled(LINE_FACTOR))
+    if judged.loss >= MISTAKE:  # look again, before calling a deep sacrifice a blunder
+        judged = _judge(board, move, evaluator.scaled(RECHECK_FACTOR))
     line, start = [move], 0
-    if verdict.reply:
-        start = int(verdict.loss >= MISTAKE)
-        line = _extended(board, [move, verdict.reply], start + LINE_PLIES, search(LINE_EFFORT))
-    replay = board.copy(stack=False)
-    sans = [replay.san_and_push(each) for each in line]
+    if judged.reply:
+        start = int(judged.loss >= MISTAKE)
+        after, plies = after_move(board, move), start + LINE_PLIES - 1
+        line += best_lines(
+            [after], [from_move(judged.reply)], evaluator.scaled(LINE_FACTOR), plies
+        )[0]
+    sans = in_san(board, line)
     return MoveReasons(
         move=numbered(board, move),
         fen=board.fen(),
-        reasons=_reasons(board, line, start, search, weighting or Weighting()),
+        reasons=_reasons(board, line, start, evaluator, weighting or Weighting()),
         line=sans,
         refutation=sans[1] if start else None,
-        best=board.san(verdict.best),
-        loss=round(verdict.loss, 2),
-        judge=verdict.judge,
+        best=board.san(judged.best),
+        loss=round(judged.loss, 2),
+        judge=judged.judge,
     )

@@ -11,8 +11,7 @@ from chessworth.studies.shapley.figures import (
     signed,
 )
 from chessworth.studies.shapley.method.claims import TIE, Z_95
-from chessworth.studies.shapley.method.contrast import Contrast
-from chessworth.studies.shapley.method.explanation import Explanation
+from chessworth.studies.shapley.method.explanation import Contrast, Explanation
 
 STRONGEST_PAIRS = 5
 

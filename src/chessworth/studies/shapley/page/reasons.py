@@ -4,12 +4,18 @@ import chess
 from markupsafe import Markup
 
 from chessworth.board.tactics import numbered, played
+from chessworth.evaluators.judging import BLUNDER, INACCURACY, MISTAKE
 from chessworth.pages.boards import Cell, Scale, board_svg
 from chessworth.studies.shapley.figures import piece_label
-from chessworth.studies.shapley.method.reasons import MISTAKE, MoveReasons, Reason
+from chessworth.studies.shapley.method.reasons import MoveReasons, Reason
 
 LISTED = 6
-_JUDGEMENTS = (15, "a blunder"), (MISTAKE, "a mistake"), (5, "an inaccuracy"), (2, "playable")
+_JUDGEMENTS = (
+    (BLUNDER, "a blunder"),
+    (MISTAKE, "a mistake"),
+    (INACCURACY, "an inaccuracy"),
+    (2, "playable"),
+)
 """By the least loss of winning chance. The first three are Lichess's."""
 LEGEND = (
     "A weight, from 0 to 1, joins the piece's part in the line with how much the move's lead over "
@@ -30,7 +36,7 @@ def title(found: MoveReasons) -> str:
     return f"What makes {_reply(found) or found.move} work"
 
 
-def verdict(found: MoveReasons) -> str:
+def judgement_sentence(found: MoveReasons) -> str:
     board = chess.Board(found.fen)
     best = numbered(board, board.parse_san(found.best))
     if kinds := [kind for least, kind in _JUDGEMENTS if found.loss >= least]:

@@ -9,10 +9,9 @@ from chessworth.board.tactics import POINTS
 from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_of
 from chessworth.studies.shapley.figures import piece_label, signed, values_board
 from chessworth.studies.shapley.method.claims import Explained, holds, published_gaps
-from chessworth.studies.shapley.method.contrast import Contrast
-from chessworth.studies.shapley.method.explanation import Explanation, PieceValue
+from chessworth.studies.shapley.method.explanation import Contrast, Explanation, PieceValue
 from chessworth.studies.shapley.page.findings import leaders, listings, summary
-from chessworth.studies.shapley.page.waterfall import waterfall
+from chessworth.studies.shapley.page.position import waterfall
 from chessworth.studies.shapley.settings import Example, PieceClaim
 
 PAPER = "Spinnato (2025)"
