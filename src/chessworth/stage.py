@@ -8,7 +8,7 @@ from chessworth.lab.project import use_the_projects_code
 from chessworth.lab.registry import declared, load
 
 if __name__ == "__main__":
-    use_the_projects_code("chessworth.stage")
+    use_the_projects_code()
     # Importing torch and MLflow makes millions of lasting objects. Searching them for garbage, as
     # they come and again at exit, would cost each stage about four seconds.
     gc.set_threshold(200_000)

@@ -1,20 +1,19 @@
 """What all commands promise, and the ones that have no study of their own."""
 
 import json
-import pkgutil
 import subprocess
 import sys
 
 import polars as pl
 import pytest
+import typer
 from typer.testing import CliRunner
 
 import chessworth
-from chessworth.cli import commands
-from chessworth.cli.main import build_app
+from chessworth.cli.main import AUDIENCES, build_app
 from tests.conftest import ROOT
 
-NAMES = [found.name for found in pkgutil.iter_modules(commands.__path__)]
+NAMES = sorted(typer.main.get_command(build_app()).commands)
 PAWN_ENDING = "8/8/8/4k3/8/8/3PK3/8 w - - 0 1"
 KASPAROV = str(ROOT / "data/starter/kasparov.pgn.zst")
 
@@ -35,6 +34,10 @@ def test_help_has_an_example(name):
         f"chessworth {name}"
         in CliRunner().invoke(build_app(), [name, "--help"]).stdout.partition("Example")[2]
     )
+
+
+def test_every_command_has_its_audience():
+    assert set(NAMES) <= set(" ".join(AUDIENCES.values()).split())
 
 
 def test_help_imports_nothing_heavy(tmp_path):

@@ -100,7 +100,7 @@ def test_a_worker_with_other_code_is_refused_until_it_restarts(cluster, tmp_path
         walks.write_text(source)
 
 
-def test_workers_that_join_late_are_used(cluster, monkeypatch):
+def test_a_run_says_where_it_sends_work_and_uses_late_workers(cluster, monkeypatch, capsys):
     address, start = cluster
     start(1)
     monkeypatch.setenv("CHESSWORTH_SCHEDULER", address)
@@ -112,6 +112,7 @@ def test_workers_that_join_late_are_used(cluster, monkeypatch):
         if len(parents) == 4:
             break
     assert parents == {worker.pid for worker in workers}
+    assert f"Sending work to the Dask scheduler at {address}" in capsys.readouterr().err
 
 
 def test_a_scheduler_that_dies_is_a_plain_error(tmp_path, monkeypatch, capfd):

@@ -180,3 +180,17 @@ def test_running_out_of_memory_is_a_plain_error(library, capsys):
     with pytest.raises(SystemExit, match="2"), plain_errors():
         pytest.importorskip(library).empty(2**55)
     assert capsys.readouterr().err.startswith("error: Out of memory.")
+
+
+def test_surplus_files_of_a_pattern_go_unless_they_were_edited(tmp_path):
+    def write_parts(count):
+        with output_folder(tmp_path, ["part-*.txt"]) as folder:
+            for number in range(count):
+                write_text(folder / f"part-{number}.txt", "rows")
+
+    write_parts(3)
+    write_parts(2)
+    assert set(contents(tmp_path)) == {"part-0.txt", "part-1.txt"}
+    (tmp_path / "part-1.txt").write_text("edited")
+    with pytest.raises(ChessworthError, match=r"part-1\.txt has changed"):
+        write_parts(1)

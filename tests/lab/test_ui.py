@@ -1,35 +1,56 @@
-"""The real MLflow UI in Chromium, on a project that has moved since it ran."""
+"""Follow every link that `ui` prints, in Chromium, on a project that has moved since it ran."""
 
 import json
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.waiting import wait_for
+
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("repro")]
 
 PATIENCE = 120_000
 
 
-def test_the_printed_links_show_test_errors_and_heatmaps_at_1440_pixels(browser, lab, serve):
+def follow(page, title, link, client):
+    """The link shows what its title promises, without scrolling."""
+    page.goto("about:blank")
+    page.goto(link)
+    if ", figures of " in title:
+        figure = page.locator("img[alt$='.svg']").first
+        expect(figure).to_be_in_viewport(timeout=PATIENCE)
+        assert figure.evaluate("image => image.decode().then(() => image.naturalWidth)") > 100
+        return
+    first = page.locator("[role=row][row-index='0'] a[href*='/runs/']").first
+    expect(first).to_be_in_viewport(timeout=PATIENCE)
+    if title.endswith("by validation MSE"):
+        run = client.get_run(first.get_attribute("href").split("/runs/")[1][:32])
+        top = "tags.mlflow.parentRunId IS NULL AND tags.optuna.parent_of IS NULL"
+        rivals = client.search_runs([run.info.experiment_id], f"{top} AND metrics.val_mse >= 0")
+        best = min(rival.data.metrics["val_mse"] for rival in rivals)
+        assert run.data.metrics["val_mse"] == best
+        cell = page.locator("[row-index='0'] [role=gridcell][col-id$='-val_mse']")
+        expect(cell).to_be_in_viewport(ratio=0.95)
+        expect(cell).to_contain_text(str(best)[:4])
+    elif "the best is" in title:
+        expect(
+            page.locator("[row-index='0'] [role=gridcell][col-id*='metric']")
+        ).to_be_in_viewport()
+
+
+def test_every_link_leads_to_runs_at_1280_pixels(browser, lab, serve):
     serve(lab, "sh", "-c", 'exec chessworth ui --json "$0" > ui.json')
-    links = json.loads((lab.folder / "ui.json").read_text())["links"]
-    run = lab.runs("squares", "run_name = 'adjusted'")[0]
-    assert run.info.artifact_uri.startswith(lab.folder.as_uri())
+    printed = lab.folder / "ui.json"
+    wait_for(lambda: printed.read_text().endswith("}\n"))
+    links, client = json.loads(printed.read_text())["links"], lab.mlflow()
 
-    with browser.new_context(viewport={"width": 1440, "height": 900}) as context:
-        context.set_default_timeout(PATIENCE)
-        for study, name in (("endgames", "degree"), ("squares", "adjusted")):
-            page = context.new_page()
-            page.goto(links[f"{study}, by test MSE"])
-            mse = lab.runs(study, f"run_name = '{name}'")[0].data.metrics["test_mse"]
-            cell = page.get_by_role("gridcell").filter(has_text=str(mse)[:10]).first
-            expect(cell).to_be_in_viewport(ratio=0.95, timeout=PATIENCE)
-            expect(page.get_by_role("link", name=name, exact=True)).to_be_in_viewport()
-            page.close()
+    with_runs = [e for e in client.search_experiments() if client.search_runs([e.experiment_id])]
+    assert {title.partition(", ")[0] for title in links} == {e.name for e in with_runs}
+    assert "endgames, by validation MSE" in links
+    assert any("the best is degree trial" in title for title in links)
+    assert all(e.artifact_location.startswith(lab.folder.as_uri()) for e in with_runs)
 
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
         page = context.new_page()
-        page.goto(links["squares, figures of adjusted"])
-        page.get_by_text("white-knight.svg", exact=True).click()
-        heatmap = page.locator("img[alt='white-knight.svg']").first
-        expect(heatmap).to_be_in_viewport(timeout=PATIENCE)
-        assert heatmap.evaluate("image => image.decode().then(() => image.naturalWidth)") > 300
+        for title, link in links.items():
+            follow(page, title, link, client)

@@ -12,9 +12,10 @@ import os
 import pickle
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any, TypeVar
 
 from chessworth.compute.errors import ChessworthError
@@ -207,6 +208,11 @@ def _cluster(address: str, task: Callable[[Any], Any]) -> Iterator[_Cluster]:
         log.setLevel(level)
 
 
+def _workers(task: Callable[[Any], Any]) -> AbstractContextManager[_Threads | _Cluster]:
+    address = scheduler_address()
+    return _cluster(address, task) if address else closing(_Threads(task))
+
+
 def run_shards(
     task: Callable[[Shard], Result], shards: Sequence[Shard]
 ) -> Iterator[tuple[int, Result]]:
@@ -217,8 +223,7 @@ def run_shards(
     """
     if not shards:
         return
-    address = scheduler_address()
-    with _cluster(address, task) if address else closing(_Threads(task)) as workers:
+    with _workers(task) as workers:
         waiting = enumerate(shards)
         running: dict[Future[Any], int] = {}
         while True:
@@ -229,3 +234,22 @@ def run_shards(
                 return
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 yield running.pop(future), workers.result(future)
+
+
+def stream_shards(
+    task: Callable[[Shard], Result], shards: Iterable[Shard], ahead: int
+) -> Generator[Result, None, None]:
+    """Yield task(shard) in order, for shards that are made as they are needed.
+
+    At most `ahead` shards or results are held at a time, however many workers there are.
+    """
+    waiting = iter(shards)
+    if not (first := list(itertools.islice(waiting, ahead))):
+        return
+    with _workers(task) as workers:
+        running = deque(map(workers.submit, first))
+        while running:
+            while not wait([running[0]], timeout=1).done:
+                workers.slots()  # raises if the scheduler or its workers have gone
+            yield workers.result(running.popleft())
+            running.extend(map(workers.submit, itertools.islice(waiting, 1)))

@@ -76,6 +76,11 @@ def _check(folder: Path, names: Iterable[str], record: Mapping[str, str], force:
         )
 
 
+def _matching(folder: Path, patterns: Iterable[str]) -> Iterator[str]:
+    for pattern in patterns:
+        yield from (path.relative_to(folder).as_posix() for path in folder.glob(pattern))
+
+
 def _swap(scratch: Path, out: Path, old: list[Path], new: list[Path]) -> None:
     """All old files leave before any new one comes, so the two are never mixed."""
     try:
@@ -115,13 +120,14 @@ def _staging(target: Path, folder: Path) -> Iterator[Path]:
 def output_folder(out: str | Path, names: Iterable[str], *, force: bool = False) -> Iterator[Path]:
     """Yield a scratch folder. If the block ends well, all its files move into `out` together.
 
-    `names` are the files that may be written. One that is there already, and is not as chessworth
-    left it, is refused at once, unless `force`. An untouched earlier output that is not written
-    again is removed, and everything else in `out` stays.
+    `names` are the files that may be written, or patterns such as "train-*.npy". One that is there
+    already, and is not as chessworth left it, is refused at once, unless `force`. An untouched
+    earlier output that is not written again is removed, and everything else in `out` stays.
     """
     out, names = Path(out).expanduser(), list(names)
     for folder in {out, *((out / name).parent for name in names)}:
         remove_abandoned(folder)
+    names = sorted({*names, *_matching(out, names)})
     _check(out, names, _read_record(out / RECORD), force)
     with _staging(out, out) as scratch:
         yield scratch / NEW

@@ -3,15 +3,19 @@
 import http.client
 import os
 import re
+import shlex
 import sqlite3
 import urllib.error
 import urllib.request
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.lab.project import home, state_folder
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
 
 QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -27,6 +31,7 @@ OWNER = "chessworth.owner"
 """The tag that names the process which has a run open."""
 
 _SQLITE = "sqlite:///"
+_LOST = " (artifacts lost)"
 _defaults: set[str] = set()
 """MLflow exports the URI that it is given, which must not follow a notebook to the next project."""
 
@@ -62,13 +67,29 @@ def is_local() -> bool:
     return tracking_uri() == local_uri()
 
 
+def is_server() -> bool:
+    return tracking_uri().startswith(("http://", "https://", "databricks", "arn:"))
+
+
+def artifact_location(experiment: str) -> str | None:
+    """A server chooses for itself. With a database, MLflow would take the current folder."""
+    return None if is_server() else (artifact_root() / experiment).as_uri()
+
+
 def _public(uri: str) -> str:
     """Without any user name and password."""
     return re.sub(r"(?<=://)[^/]*@", "", uri)
 
 
-def unusable(reason: object, uri: str | None = None) -> ChessworthError:
-    uri = uri or tracking_uri()
+def unusable(reason: object) -> ChessworthError:
+    """The error for a store that has failed for this reason, with the fix."""
+    uri = tracking_uri()
+    if "out-of-date database schema" in str(reason):
+        return ChessworthError(
+            f"The MLflow store {_public(uri).removeprefix(_SQLITE)} is from another version of "
+            f"MLflow. Back it up, and run `mlflow db upgrade {shlex.quote(_public(uri))}`; its "
+            "runs are kept. If it is from a newer MLflow, install that."
+        )
     fix = "Correct MLFLOW_TRACKING_URI, or unset it to log in the project."
     if uri.startswith(_SQLITE):
         fix = (
@@ -111,55 +132,56 @@ def _check_server(uri: str) -> None:
     )
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[tuple[sqlite3.Connection, set[str]]]:
-    """A transaction on a SQLite store, and the names of its tables."""
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as store, store:
-            yield store, {name for (name,) in store.execute("SELECT name FROM sqlite_master")}
-    except sqlite3.DatabaseError as error:
-        raise unusable(error, f"{_SQLITE}{path}") from error
-
-
-def check_store() -> bool:
-    """Stop on a bad URI or store, without the seconds that importing MLflow takes.
-
-    True if that settles it. False if only `tracking.connect` can: the store is of another kind, or
-    has open runs, whose processes may be dead.
-    """
+def check_store() -> None:
+    """Stop on a URI or a file that MLflow would accept, retry for minutes, or explain badly."""
     uri = tracking_uri()
-    if uri.startswith(("http://", "https://")):
-        _check_server(uri)
-        return True
-    if not uri.startswith(_SQLITE):
-        if uri.startswith("file:") or not ("://" in uri or uri.startswith(("databricks", "arn:"))):
-            raise _bad_uri("which is neither a server nor a database")
-        return False
-    path = Path(uri.removeprefix(_SQLITE))
+    if is_server():
+        if uri.startswith("http"):
+            _check_server(uri)
+    elif uri.startswith(_SQLITE):
+        _check_file(Path(uri.removeprefix(_SQLITE)))
+    elif uri.startswith("file:") or "://" not in uri:
+        raise _bad_uri("which is neither a server nor a database")
+
+
+def _check_file(path: Path) -> None:
     if not path.parent.is_dir():
         raise _bad_uri(f"but there is no folder {path.parent}")
     if not all(os.access(part, os.W_OK) for part in (path, path.parent) if part.exists()):
         raise unusable("it is read-only")
     if not path.exists():
-        return True
-    if is_local():
-        follow_move()
-    with _opened(path) as (store, tables):
-        query = (
-            "SELECT 1 FROM runs JOIN tags USING (run_uuid) "
-            "WHERE status = 'RUNNING' AND lifecycle_stage = 'active' AND key = ?"
-        )
-        return not ({"runs", "tags"} <= tables and store.execute(query, [OWNER]).fetchone())
+        return
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as store, store:
+            tables = {name for (name,) in store.execute("SELECT name FROM sqlite_master")}
+            if path.is_relative_to(home()):
+                _follow_move(store, tables)
+    except sqlite3.DatabaseError as error:
+        raise unusable(error) from error
 
 
-def follow_move() -> None:
-    """MLflow stores absolute artifact paths. If the project has moved, point them at it."""
+def _follow_move(store: sqlite3.Connection, tables: set[str]) -> None:
+    """If the project has moved, point the store's artifact paths at it.
+
+    MLflow keeps them absolute and has no call that changes one, so this alone uses its tables.
+    """
     root = artifact_root().as_uri()
-    with _opened(database()) as (store, tables):
-        for table, column in _PATH_COLUMNS:
-            rows = store.execute(f"SELECT rowid, {column} FROM {table}") if table in tables else ()
-            for row, path in list(rows):
-                old = re.match(r"file:.*/\.chessworth/artifacts(?=/|$)", path or "")
-                if old and old[0] != root:
-                    update = f"UPDATE {table} SET {column} = ? WHERE rowid = ?"
-                    store.execute(update, (root + path[old.end() :], row))
+    for table, column in _PATH_COLUMNS:
+        if table not in tables:
+            continue
+        for row, path in store.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
+            old = re.match(r"file:.*/\.chessworth/artifacts(?=/|$)", path or "")
+            if old and old[0] != root:
+                update = f"UPDATE {table} SET {column} = ? WHERE rowid = ?"
+                store.execute(update, (root + path[old.end() :], row))
+
+
+def retire_lost_experiments(client: "MlflowClient") -> None:
+    """Rename those whose artifacts lie in a DVC experiment's copy, so that new runs start afresh.
+
+    DVC deletes that copy, and an experiment's artifact folder cannot be changed.
+    """
+    for experiment in client.search_experiments():
+        is_lost = "/.dvc/tmp/" in experiment.artifact_location
+        if is_lost and not experiment.name.endswith(_LOST):
+            client.rename_experiment(experiment.experiment_id, experiment.name + _LOST)

@@ -29,15 +29,15 @@ def home() -> Path:
     return here
 
 
-def use_the_projects_code(module: str = "chessworth") -> None:
-    """Start again on the project's own src/chessworth, if it has one and this is not it.
+def use_the_projects_code() -> None:
+    """Start this stage again on the project's own src/chessworth, if it has one and this is not it.
 
     So a queued experiment runs the code as it was queued, whatever is installed.
     """
     package = Path("src/chessworth").resolve()
     if (package / "__main__.py").is_file() and not Path(__file__).resolve().is_relative_to(package):
         path = os.pathsep.join(filter(None, [str(package.parent), os.environ.get("PYTHONPATH")]))
-        arguments = [sys.executable, "-P", "-m", module, *sys.argv[1:]]
+        arguments = [sys.executable, "-P", "-m", "chessworth.stage", *sys.argv[1:]]
         os.execve(sys.executable, arguments, {**os.environ, "PYTHONPATH": path})
 
 

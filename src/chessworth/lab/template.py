@@ -5,15 +5,20 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
 
 from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.sources import PACKAGE
 from chessworth.evaluators.locate import find_stockfish
 from chessworth.lab.params import read_params, update_params
-from chessworth.lab.project import PARAMS
+from chessworth.lab.registry import declared
+from chessworth.lab.schema import params_model
 
 FILES = (
     ".dvc/config",
@@ -27,6 +32,9 @@ FILES = (
 )
 """A wheel holds these under chessworth/template (see pyproject.toml); a checkout, at its root."""
 ROOT = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parent.parent
+PIPELINE = Path("dvc.yaml")
+DEFAULT_PARAMS = PACKAGE / "defaults.yaml"
+"""params.yaml as it is shipped. A checkout's own params.yaml is the user's to edit."""
 
 _README = """\
 # {name}
@@ -63,30 +71,87 @@ def requirement() -> str:
     return f"# chessworth=={installed.version}\nchessworth @ {origin['url']}\n"
 
 
+def _stages(pipeline: Path) -> dict[str, Any]:
+    if not pipeline.is_file():
+        return {}
+    return read_params(pipeline).get("stages") or {}
+
+
+def _is_checkout() -> bool:
+    return Path("pyproject.toml").is_file() and Path("src/chessworth").is_dir()
+
+
+def require_current_pipeline() -> None:
+    """Stop if this project's stages are those of an older chessworth."""
+
+    def format_of(pipeline: Path) -> int:
+        return _stages(pipeline).get("check", {}).get("meta", {}).get("format", 0)
+
+    if _is_checkout() or not PIPELINE.is_file():
+        return
+    if format_of(PIPELINE) < format_of(ROOT / PIPELINE):
+        raise ChessworthError(
+            f"This project's {PIPELINE} is from an older chessworth. Commit your work, and run "
+            "`chessworth setup --upgrade`; its params, data, models and runs are kept."
+        )
+
+
+def _params_of_stages() -> Iterator[str]:
+    """The dotted names that dvc.yaml lists as params or interpolates, and some that are none."""
+    for stage in _stages(PIPELINE).values():
+        cases = stage.get("foreach")
+        if not isinstance(cases, list | dict):
+            cases = ["*"]
+        for case in cases:
+            text = re.sub(r"\$\{(key|item)\}", str(case), json.dumps(stage))
+            yield from re.findall(r"\b[a-z_]+(?:\.[a-z_]+)+", text)
+
+
+def _required_params() -> Iterator[str]:
+    """The dotted names of the keys that params.yaml lacks and that have no default."""
+    try:
+        params_model().model_validate(read_params())
+    except ValidationError as error:
+        for problem in error.errors():
+            if problem["type"] == "missing":
+                yield ".".join(map(str, problem["loc"]))
+
+
+def _add_param(name: str, defaults: dict[str, Any]) -> bool:
+    *parents, key = name.split(".")
+    wanted, present = defaults, read_params()
+    for parent in parents:
+        wanted, present = wanted.get(parent) or {}, present.get(parent) or {}
+        if not (isinstance(wanted, dict) and isinstance(present, dict)):
+            return False
+    if key not in wanted or key in present:
+        return False
+    update_params(".".join(parents), {key: wanted[key]})
+    return True
+
+
 def add_missing_params() -> list[str]:
-    """Add to params.yaml the sections and keys that dvc.yaml names and it lacks."""
-    shipped, added = read_params(ROOT / PARAMS), []
-    stages = Path("dvc.yaml").read_text(encoding="utf-8") if Path("dvc.yaml").is_file() else ""
-    for name in sorted({*shipped, *re.findall(r"\b[a-z_]+(?:\.[a-z_]+)+", stages)}):
-        *parents, key = name.split(".")
-        wanted, present = shipped, read_params()
-        for parent in parents:
-            wanted, present = wanted.get(parent) or {}, present.get(parent) or {}
-        if key in wanted and key not in present:
-            update_params(".".join(parents), {key: wanted[key]})
-            added.append(name)
-    return added
+    """Add to params.yaml, with the package's values, what the stages cannot run without.
+
+    A key that may be left out stays out, since its shipped value may not be what its absence means.
+    """
+    defaults = read_params(DEFAULT_PARAMS)
+    sweeps = [f"sweep.{study}" for study in declared("sweeps")]
+    names = [*defaults, *sorted(set(_params_of_stages())), *sweeps]
+    added = [name for name in names if _add_param(name, defaults)]
+    return added + [name for name in _required_params() if _add_param(name, defaults)]
+
+
+def _lines(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
 
 
 def upgrade_project() -> None:
     """Give the project this version's stages. Git keeps what is replaced."""
-    if Path.cwd().samefile(ROOT) or (
-        Path("pyproject.toml").is_file() and Path("src/chessworth").is_dir()
-    ):
+    if _is_checkout():
         raise ChessworthError("This is chessworth's own checkout. Upgrade it with `git pull`.")
-    if changed := _git(
-        Path(), "status", "--porcelain", "--", "dvc.yaml", "src/chessworth", "src/stage.py"
-    ):
+    old_source = "src/chessworth", "src/stage.py"
+    if changed := _git(Path(), "status", "--porcelain", "--", str(PIPELINE), *old_source):
         raise ChessworthError(
             f"The upgrade would lose uncommitted changes. Commit them:\n{changed}"
         )
@@ -95,18 +160,17 @@ def upgrade_project() -> None:
             if not (target := Path(name) / path.name).exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(path, target)
-    ignored = Path(".gitignore").read_text().splitlines() if Path(".gitignore").exists() else []
-    ignored += [
-        line for line in (ROOT / ".gitignore").read_text().splitlines() if line not in ignored
-    ]
+
+    ignored = _lines(Path(".gitignore"))
+    ignored += [line for line in _lines(ROOT / ".gitignore") if line not in ignored]
     write_text(Path(".gitignore"), "\n".join(ignored) + "\n")
-    write_text(Path("dvc.yaml"), (ROOT / "dvc.yaml").read_text(encoding="utf-8"))
+
     pins = Path("requirements.txt")
-    others = (
-        re.sub(r"(?m)^(# )?chessworth\b[ =@].*\n?", "", pins.read_text()) if pins.exists() else ""
-    )
-    write_text(pins, requirement() + others)
-    _git(Path(), "rm", "-rq", "--ignore-unmatch", "src/chessworth", "src/stage.py")
+    others = [line for line in _lines(pins) if not re.match(r"(# )?chessworth[ =@]", line)]
+    write_text(pins, requirement() + "".join(f"{line}\n" for line in others))
+
+    write_text(PIPELINE, (ROOT / PIPELINE).read_text(encoding="utf-8"))
+    _git(Path(), "rm", "-rq", "--ignore-unmatch", *old_source)
 
 
 def _git(folder: Path, *arguments: str, check: bool = True) -> str:

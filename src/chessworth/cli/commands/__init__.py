@@ -1,1 +1,1 @@
-"""A module per command. Each has a `command` function and imports its work inside it."""
+"""The commands of no study. Each imports its work inside its function, so --help is quick."""
