@@ -55,6 +55,7 @@ def leaves(values, path=()):
     return {k: v for key in values for k, v in leaves(values[key], (*path, key)).items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", ["deff785", "40a2748"])
 def test_a_releases_params_fit_the_present_stages_in_a_checkout(project, monkeypatch, release):
     """There, the params.yaml beside the source is the user's own."""
