@@ -41,26 +41,34 @@ stages:
       params: [split]
       outs: ["data/splits/${key}.parquet", "reports/counts/split_${key}.json": {cache: false}]
 
+  train_squares:
+    foreach: [paper, adjusted]
+    do:
+      cmd: python -m chessworth.stage train_squares ${item}
+      deps:
+        - data/checked/code/train_squares
+        - data/checked/plugins/squares/${item}
+        - data/splits/squares.parquet
+      params: ["squares.${item}", squares.seed, hardware]
+      outs: ["models/squares/${item}"]
+      metrics: ["reports/scores/squares-${item}.json": {cache: false}]
+
   squares:
     cmd: python -m chessworth.stage squares
     deps:
       - data/checked/code/squares
-      - data/checked/plugins/squares
+      - models/squares/paper
+      - models/squares/adjusted
       - data/splits/squares.parquet
       - data/labels/player.parquet
       - data/games/squares/games.parquet
       - data/games/player/games.parquet
-    params: [squares, hardware]
+    params: [squares]
     outs:
-      - models/squares/paper
-      - models/squares/adjusted
       - data/results/squares.npz
       - data/tables/squares.parquet
       - reports/squares: {cache: false}
       - reports/metrics/squares.json: {cache: false}
-    metrics:
-      - reports/scores/squares-paper.json: {cache: false}
-      - reports/scores/squares-adjusted.json: {cache: false}
 
   label_arena:
     cmd: python -m chessworth.stage label_arena
@@ -68,11 +76,18 @@ stages:
     params: [label_arena]
     outs: [data/arena/labels.parquet]
 
+  positions:
+    cmd: python -m chessworth.stage positions
+    deps: [data/checked/code/positions, data/checked/positions, data/arena/labels.parquet]
+    params: [positions, split]
+    outs: [data/positions, reports/counts/positions.json: {cache: false}]
+
   fit_arena:
     cmd: python -m chessworth.stage fit_arena
-    deps: [data/checked/code/fit_arena, data/checked/plugins/arena, data/arena/labels.parquet]
+    deps: [data/checked/code/fit_arena, data/checked/plugins/arena/tuned, data/arena/labels.parquet]
     params: [fit_arena, hardware]
     outs: [models/arena/tuned, reports/arena/tuned.csv: {cache: false}]
+    metrics: [reports/scores/arena-tuned.json: {cache: false}]
 
   arena:
     cmd: python -m chessworth.stage arena
@@ -186,6 +201,11 @@ stages:
       - reports/fairy: {cache: false}
       - reports/metrics/fairy.json: {cache: false}
     metrics: [reports/scores/fairy.json: {cache: false}]
+
+  register:  # keeps models:/NAME/latest the model in models/
+    cmd: python -m chessworth.stage register
+    deps: [data/checked/code/register, models]
+    outs: [data/registered.json: {cache: false}]
 
   report:
     cmd: python -m chessworth.stage report

@@ -16,12 +16,12 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from benchmarks.endings import starter_endings
 from benchmarks.measure import Result, rate
+from chessworth.learning.batch import Batch
 from chessworth.learning.data import Rows
 from chessworth.learning.hardware import quiet_lightning
-from chessworth.learning.inference import one_thread
+from chessworth.learning.nets import one_thread
 from chessworth.learning.settings import Hardware, Training
 from chessworth.learning.training import fit
-from chessworth.studies.endgames.method.batch import Batch
 from chessworth.studies.endgames.method.features import PLANES, piece_squares
 from chessworth.studies.endgames.method.module import EndgameData, EndgameModule
 from chessworth.studies.endgames.method.nets import PlainNet

@@ -34,14 +34,16 @@ def _write(path: Path) -> None:
 def _train(path: Path) -> None:
     """Print the positions trained on, and this process's peak resident memory in bytes."""
     from chessworth.learning.settings import Hardware
-    from chessworth.studies.endgames.method.arms import ArmRows, train_once
     from chessworth.studies.endgames.method.module import NEEDED
-    from chessworth.studies.endgames.settings import Arm
+    from chessworth.studies.endgames.settings import Arm, Classify, TrainEndgames
+    from chessworth.studies.endgames.task import EndgameTask
 
-    arm, frame = Arm(max_epochs=1), read_parquet(path, NEEDED)
-    trained = train_once(ArmRows.of(frame, arm), arm, Hardware())
+    task = EndgameTask("single", TrainEndgames(arms={"single": Arm(max_epochs=1)}))
+    task.walks = Classify()
+    model, _ = task.train(task.rows_of(read_parquet(path, NEEDED)), 0, Hardware())
     unit = 1 if sys.platform == "darwin" else 1024
-    print(trained.train_positions, unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    peak = unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(model.config["train_positions"], peak)
 
 
 def run() -> dict[str, Result]:

@@ -20,11 +20,12 @@ from chessworth.games.split import Split, split_by_game
 from chessworth.lab.project import label_store
 from chessworth.learning.settings import Hardware
 from chessworth.search.shipped.named import FOLDER
-from chessworth.studies.arena.method.fit import fit_table
+from chessworth.studies.arena.method.fit import family_rows
 from chessworth.studies.arena.method.labels import label_families
-from chessworth.studies.arena.method.self_play import tune_by_play
+from chessworth.studies.arena.method.saved import from_saved
 from chessworth.studies.arena.method.weights import fit_terms
-from chessworth.studies.arena.settings import Disturbance, SelfPlay, TableTraining
+from chessworth.studies.arena.settings import Disturbance, FitArena, SelfPlay, TableTraining
+from chessworth.studies.arena.task import ArenaTask
 
 GAMES_A_FILE = 10_000
 LABELS = Disturbance(labels=300_000)
@@ -45,8 +46,10 @@ def labelled(files: list[str]) -> pl.DataFrame:
 
 def main(files: list[str]) -> None:
     labels = labelled(files)
-    table, _ = fit_table(labels, TRAINING, Hardware(), seed=0, progress=True)
-    table = tune_by_play(table, SELF_PLAY, seed=0)
+    task = ArenaTask("tuned", FitArena(tuned=TRAINING, self_play=SELF_PLAY))
+    rows = family_rows(labels, "train"), family_rows(labels, "validation")
+    model, _ = task.train(rows, 0, Hardware(), progress=True)
+    table = from_saved(task.finish(model), "tuned")
     write_text(FOLDER / "tuned.csv", table.csv())
     terms = {term: each.tolist() for term, each in fit_terms(table, labels, TRAINING).items()}
     write_text(FOLDER / "terms.json", json.dumps({"format": 1, **terms}) + "\n")

@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from chessworth.lab.evaluators import evaluate as evaluate
     from chessworth.lab.evaluators import open_evaluator as open_evaluator
     from chessworth.lab.registered import register_models as register_models
-    from chessworth.lab.sweeps.api import sweep as sweep
+    from chessworth.lab.sweeps.driver import sweep as sweep
     from chessworth.lab.template import init as init
+    from chessworth.learning.batch import Batch as Batch
     from chessworth.studies.arena.api import export as export
     from chessworth.studies.arena.api import load_table as load_table
     from chessworth.studies.arena.api import match as match
     from chessworth.studies.arena.api import uci as uci
     from chessworth.studies.coach.api import coach as coach
     from chessworth.studies.coach.api import review as review
-    from chessworth.studies.endgames.method.batch import Batch as Batch
     from chessworth.studies.endgames.method.module import EndgameData as EndgameData
     from chessworth.studies.endgames.method.module import EndgameModule as EndgameModule
     from chessworth.studies.fairy.api import fairy_values as fairy_values

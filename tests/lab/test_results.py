@@ -39,8 +39,8 @@ def test_a_file_can_describe_nothing_but_results(kind):
 
 
 def test_a_score_leaves_out_what_is_unknown():
-    write_score("arm", "mse", Interval(0.123456, np.nan, np.nan), 0.5)
+    write_score("arm", "val_mse", Interval(0.123456, np.nan, np.nan), 0.5)
     assert json.loads(Path("reports/scores/arm.json").read_text()) == {
-        "mse": 0.1235,
+        "val_mse": 0.1235,
         "accuracy": 0.5,
     }

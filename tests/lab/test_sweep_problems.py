@@ -11,19 +11,23 @@ import optuna
 import pytest
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.compute.settings import Settings
+from chessworth.lab.arms import check_arm
 from chessworth.lab.params import read_params, section, update_params
 from chessworth.lab.registry import declared, load
 from chessworth.lab.sweeps import storage
 from chessworth.lab.sweeps.driver import run_sweep
-from chessworth.lab.sweeps.problem import Objective, Problem
-from chessworth.lab.sweeps.settings import SweepStage
+from chessworth.lab.sweeps.problem import Problem
+from chessworth.lab.task import Objective, Task
 from chessworth.lab.tracking import connect, experiment_id
-from chessworth.studies.endgames.sweep import EndgameProblem, check
+from chessworth.learning.settings import TaskParams, Training
+from chessworth.studies.endgames.settings import TrainEndgames, check_swept_arm
+from chessworth.studies.endgames.task import EndgameTask
 from tests.conftest import ROOT
 
 PARAMS = """\
-hill: {x: 9, options: {steps: 1}}  # x lies outside the space
+hardware: {}
+hill:
+  place: {x: 9, options: {steps: 1}}  # x lies outside the space
 sweep:
   hill:
     random_trials: 3
@@ -34,19 +38,41 @@ sweep:
 """
 
 
-class Place(Settings):
+class Place(Training):
     x: float
     options: dict
 
 
-class Hill(Problem):
-    study, tuned, objective = "hill", Place, Objective("height", "height", maximise=True)
+class HillParams(TaskParams):
+    SECTION = "hill"
+    place: Place
 
+    def arm(self, name):
+        return self.place
+
+    def key(self, arm):
+        return "hill.place"
+
+
+class HillTask(Task):
+    study, params_type, dataset = "hill", HillParams, ROOT / "LICENSE"
+    objective = Objective("height", "height", maximise=True)
+    load = build = saved = predictions = network = None
+
+    def code(self):
+        return {}
+
+
+class Hill(Problem):
     def __init__(self, arm):
-        super().__init__(arm, key="hill", current=section("hill", Place), datasets={}, code=[])
+        super().__init__(HillTask(arm))
 
     def evaluate(self, settings, trial):
         return settings.options["steps"] - (settings.x - 0.5) ** 2
+
+
+def endgames(arm):
+    return Problem(EndgameTask(arm))
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +99,7 @@ def test_a_sweep_maximises_and_applies_nested_params_and_words(hill):
     assert result.first_value == 1 - 8.5**2
     assert result.best_value == max(trial.value for trial in study.trials) > 0
     problem.apply(result.best_params)
-    applied = read_params()["hill"]
+    applied = read_params()["hill"]["place"]
     assert applied["options"]["steps"] - (applied["x"] - 0.5) ** 2 == result.best_value
     assert type(applied["options"]["steps"]) is int
     assert applied["options"]["shape"] in ("round", "flat")
@@ -146,14 +172,14 @@ def test_a_storage_that_is_damaged_during_a_sweep_gives_a_plain_error(hill, tmp_
 
 
 def test_the_shipped_params_lie_inside_the_shipped_spaces(shipped):
-    arms = {"endgames": read_params()["train_endgames"]["arms"], "squares": ["paper", "adjusted"]}
-    for study in declared("sweeps"):
-        for arm in arms.get(study, [None]):
-            problem = load("sweeps", study)(arm)
+    for study in declared("tasks"):
+        task = load("tasks", study)
+        for arm in section(task.params_type.SECTION, task.params_type).by_arm():
+            problem = Problem(task(arm))
             outside = [n for n, space in problem.space.items() if problem.start[n] not in space]
             assert outside == [], (study, arm)
     sweep = read_params()["sweep"]
-    assert sweep["trials"] > EndgameProblem(sweep["arm"]).search.random_trials
+    assert sweep["trials"] > endgames(sweep["arm"]).search.random_trials
 
 
 def test_a_study_is_new_when_its_plug_in_changes_but_not_when_searched_values_do(shipped):
@@ -164,25 +190,28 @@ def test_a_study_is_new_when_its_plug_in_changes_but_not_when_searched_values_do
     space = {"options.channels": {"low": 4, "high": 16}}
     arm = {"net": "plugins/net.py:Net", "options": {"channels": 8, "kernel": 3}, "space": space}
     update_params("train_endgames.arms", {"mine": arm})
-    first = EndgameProblem("mine")
+    first = endgames("mine")
     assert first.start == {"options.channels": 8}
     first.apply({"options.channels": 5})
     update_params("train_endgames.arms.mine", {"seeds": 7})
-    names = [first.name, EndgameProblem("mine").name]
-    net.write_text("class Net: pass\n")
-    names.append(EndgameProblem("mine").name)
+    names = [first.name]
+    net.write_text("class Net: ...  # a comment\n")
+    names.append(endgames("mine").name)
+    net.write_text("class Net: size = 2\n")
+    names.append(endgames("mine").name)
     update_params("train_endgames.arms.mine.options", {"kernel": 5})
-    names.append(EndgameProblem("mine").name)
+    names.append(endgames("mine").name)
     assert [names.index(name) for name in names] == [0, 0, 2, 3]
 
 
 def test_the_shared_space_loses_the_params_that_an_arm_lacks(shipped):
-    assert set(EndgameProblem("degree").space) - set(EndgameProblem("single").space) == {"members"}
+    assert set(endgames("degree").space) - set(endgames("single").space) == {"members"}
 
 
 def test_a_bad_arm_or_space_is_named(shipped):
+    update_params("sweep", {"arm": "none"})
     with pytest.raises(ChessworthError, match=r"sweep\.arm is 'none'"):
-        check(SweepStage(arm="none"))
+        check_swept_arm(section("train_endgames", TrainEndgames))
     update_params("train_endgames.arms.single", {"space": {"schedule": {"choices": ["cosin"]}}})
     with pytest.raises(ChessworthError, match=r"arms\.single\.space\.schedule: .*'cosin'"):
-        check(SweepStage())
+        check_arm("endgames", section("train_endgames", TrainEndgames), "single")

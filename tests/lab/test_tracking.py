@@ -16,6 +16,7 @@ import pytest
 from chessworth.compute.errors import ChessworthError
 from chessworth.lab import mlflow_store
 from chessworth.lab.provenance import has_uncommitted_code
+from chessworth.lab.run_logger import RunLogger
 from chessworth.lab.tracking import connect, end_dead_runs, tracked_run
 
 
@@ -55,7 +56,7 @@ def test_a_run_ends_as_its_block_did(project, error, end):
 
 def test_the_logger_writes_while_training_runs_and_leaves_the_run_open(project):
     with tracked_run("study", "run", params={"width": 8}) as run:
-        logger = run.logger()
+        logger = RunLogger(run)
         logger.log_hyperparams({"width": 8.0, "dropout": 0.5})
         logger.log_metrics({"val_mse": 0.5}, 0)
         assert history(run, "val_mse") == [(0, 0.5)]
@@ -69,7 +70,7 @@ def test_the_logger_writes_while_training_runs_and_leaves_the_run_open(project):
 def test_a_killed_worker_s_run_ends_at_its_last_metric_and_a_live_run_stays(project):
     def work():
         with tracked_run("study", "worker", parent=parent.id) as run:
-            run.logger().log_metrics({"val_mse": 0.5}, 0)
+            RunLogger(run).log_metrics({"val_mse": 0.5}, 0)
             os.kill(os.getpid(), signal.SIGKILL)
 
     assert mlflow_store.check_store()

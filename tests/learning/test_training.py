@@ -10,8 +10,8 @@ from torch import nn
 from chessworth.compute.errors import ChessworthError
 from chessworth.learning import hardware
 from chessworth.learning.data import RowData, Rows
-from chessworth.learning.inference import predict
 from chessworth.learning.module import Regressor
+from chessworth.learning.nets import predict
 from chessworth.learning.settings import Hardware, Training
 from chessworth.learning.training import fit
 from chessworth.learning.workers import map_trainings
@@ -109,6 +109,24 @@ def test_a_member_trains_as_it_would_alone_and_keeps_its_own_best_epoch():
     train(members, settings, CPU, [rows(2, count=70), rows(0)], [rows(3, -1), rows(1)])
     assert torch.equal(members[0][0].weight, first[0].weight)
     assert torch.equal(members[1][0].weight, alone[0].weight)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("EMAWeightAveraging", {"decay": 0.97}),
+        ("StochasticWeightAveraging", {"swa_lrs": 0.1, "swa_epoch_start": 1}),
+    ],
+)
+def test_averaged_weights_are_the_ones_measured_and_kept(name, arguments):
+    plain = {"learning_rate": 0.05, "batch_size": 32, "max_epochs": 4, "patience": 1}
+    callback = {"class_path": f"pytorch_lightning.callbacks.{name}", "init_args": arguments}
+    net = line()
+    result = train([net], Training.checked(plain | {"callbacks": [callback]}))
+    kept = np.mean((predict(net, rows(1).inputs) - rows(1).targets) ** 2)
+    assert result.val_mse == pytest.approx(kept, rel=1e-5)
+    # On the way down a slope, an average lags far behind the last step.
+    assert kept > 2 * train([line()], Training.checked(plain)).val_mse
 
 
 def test_stock_callbacks_see_metrics_steps_and_the_optimiser(tmp_path):

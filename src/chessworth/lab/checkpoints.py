@@ -2,35 +2,17 @@
 
 import fcntl
 import hashlib
+import itertools
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from chessworth.compute.errors import ChessworthError
-from chessworth.compute.settings import Settings
-from chessworth.lab.code import code_files, digests
 from chessworth.lab.project import state_folder
-from chessworth.learning.plugins import plugin_digests
-from chessworth.learning.settings import Training
-
-
-def _identity(module: str, data: Path, trainings: Sequence[Training], *more: Settings) -> str:
-    if not data.is_file():
-        raise ChessworthError(f"{data} does not exist. Make it with `dvc repro` or `dvc pull`.")
-    with data.open("rb") as file:
-        rows = hashlib.file_digest(file, "sha256").hexdigest()
-    parts = [
-        rows,
-        [settings.model_dump(mode="json") for settings in (*trainings, *more)],
-        digests(code_files([module])),
-        [plugin_digests(training.plugins) for training in trainings],
-        [version("torch"), version("pytorch-lightning")],
-    ]
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 @contextmanager
@@ -49,28 +31,21 @@ def _held(folder: Path) -> Iterator[bool]:
 
 
 @contextmanager
-def checkpoint_folder(
-    name: str, module: str, data: Path, trainings: Sequence[Training], *more: Settings
-) -> Iterator[Path]:
-    """A folder that a stage finds again if its data, params, plug-ins and code are unchanged.
+def checkpoint_folder(name: str, identity: Any) -> Iterator[Path]:
+    """A folder that a stage finds again as long as `identity`, a JSON value, is the same.
 
-    `module` is the stage's `__name__`, and `more` any other params that bear on the weights. The
-    folder is deleted when the block succeeds, with those that earlier attempts left under `name`.
+    It is deleted when the block succeeds. Those of other, interrupted trainings stay.
     """
-    parent = state_folder() / "checkpoints" / name
-    identity = _identity(module, data, trainings, *more)
-    copy = 0
-    while True:  # two experiments that run at once may well share an arm's params
-        with _held(folder := parent / f"{identity}-{copy}") as mine:
+    libraries = [version("torch"), version("pytorch-lightning")]
+    text = json.dumps([identity, libraries], sort_keys=True)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    for copy in itertools.count():  # two experiments that run at once may share an arm's params
+        folder = state_folder() / "checkpoints" / name / f"{digest}-{copy}"
+        with _held(folder) as mine:
             if mine:
                 yield folder
                 shutil.rmtree(folder)
-                break
-        copy += 1
-    for other in list(parent.iterdir()):
-        with _held(other) as abandoned:
-            if abandoned:
-                shutil.rmtree(other, ignore_errors=True)
+                return
 
 
 def callback_folder(name: str) -> Path:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import psutil
 
+from chessworth.compute.errors import ChessworthError
+
 
 def git_commit() -> str | None:
     """The commit that the run starts from; None outside git or before the first commit."""
@@ -22,6 +24,10 @@ def has_uncommitted_code() -> bool:
     status = ["git", "--no-optional-locks", "status", "--porcelain", "--untracked-files=all"]
     code = ["src", "plugins", "dvc.yaml", ":!*.pyc"]
     return bool(subprocess.run([*status, "--", *code], capture_output=True).stdout)
+
+
+def user_name() -> str:
+    return psutil.Process().username()
 
 
 def this_process() -> str:
@@ -48,6 +54,11 @@ def file_hash(path: Path) -> str:
         return hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
 
 
-def folder_hash(folder: Path) -> str:
-    hashes = [file_hash(path) for path in sorted(folder.iterdir()) if path.is_file()]
+def data_hash(path: Path) -> str:
+    """Of a file, or of all the files in a folder."""
+    if not path.exists():
+        raise ChessworthError(f"{path} does not exist. Make it with `dvc repro` or `dvc pull`.")
+    if path.is_file():
+        return file_hash(path)
+    hashes = [file_hash(file) for file in sorted(path.iterdir()) if file.is_file()]
     return hashlib.md5("".join(hashes).encode(), usedforsecurity=False).hexdigest()

@@ -2,11 +2,14 @@
 
 import functools
 import importlib
+import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Part = Literal["settings", "stages", "sections", "commands", "public", "models", "checks", "sweeps"]
+Declaration = Literal[
+    "settings", "stages", "sections", "commands", "public", "models", "checks", "tasks", "arms"
+]
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,10 @@ class Study:
     It raises a ChessworthError, or returns texts by path. Those are written under data/checked,
     for stages to depend on.
     """
-    sweeps: Mapping[str, str] = field(default_factory=dict)
-    """What `chessworth sweep NAME` tunes."""
+    tasks: Mapping[str, str] = field(default_factory=dict)
+    """By the study's name, its subclass of `lab.task.Task`, if it trains nets."""
+    arms: Mapping[str, str] = field(default_factory=dict)
+    """By the same name, that task's `params_type`, which loads without torch."""
 
 
 _CORE = Study(
@@ -41,10 +46,14 @@ _CORE = Study(
         "hardware": "learning.settings:Hardware",
         "ingest": "games.settings:Corpora",
         "split": "games.split:Split",
-        "sweep": "lab.sweeps.settings:Sweep",
+        "sweep": "lab.arms:Sweep",
     },
-    stages={name: f"lab.stages.{name}:run" for name in ("check", "ingest", "split", "report")},
+    stages={
+        **{name: f"lab.stages.{name}:run" for name in ("check", "ingest", "split", "report")},
+        "register": "lab.registered:run",
+    },
     public={
+        "Batch": "learning.batch:Batch",
         "ChessworthError": "compute.errors:ChessworthError",
         "Evaluation": "evaluators.protocol:Evaluation",
         "Evaluator": "evaluators.protocol:Evaluator",
@@ -56,14 +65,18 @@ _CORE = Study(
         "load_dataset": "lab.datasets:load_dataset",
         "open_evaluator": "lab.evaluators:open_evaluator",
         "register_models": "lab.registered:register_models",
-        "sweep": "lab.sweeps.api:sweep",
+        "sweep": "lab.sweeps.driver:sweep",
     },
-    checks={"engine": "lab.engine:check", "hardware": "learning.hardware:check"},
+    checks={
+        "engine": "lab.engine:check",
+        "hardware": "learning.hardware:check",
+        "sweep": "lab.arms:check",
+    },
 )
 
 
 @functools.cache
-def declared(part: Part) -> dict[str, str]:
+def declared(kind: Declaration) -> dict[str, str]:
     """Full import strings by name: the core's, then those of the studies in their order."""
     packages = {"chessworth": _CORE}
     for name in importlib.import_module("chessworth.studies").NAMES:
@@ -72,10 +85,9 @@ def declared(part: Part) -> dict[str, str]:
     return {
         name: f"{package}.{target}"
         for package, study in packages.items()
-        for name, target in getattr(study, part).items()
+        for name, target in getattr(study, kind).items()
     }
 
 
-def load(part: Part, name: str) -> Any:
-    module, _, attribute = declared(part)[name].partition(":")
-    return getattr(importlib.import_module(module), attribute)
+def load(kind: Declaration, name: str) -> Any:
+    return pkgutil.resolve_name(declared(kind)[name])

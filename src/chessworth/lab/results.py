@@ -5,10 +5,10 @@ the only objects that it can describe are this package's dataclasses, named tupl
 """
 
 import dataclasses
-import importlib
 import io
 import json
 import math
+import pkgutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -23,6 +23,11 @@ from chessworth.lab.project import RESULTS, SCORES
 from chessworth.learning.intervals import Interval
 
 FORMAT_VERSION = 1
+
+Measure = Literal["val_mse", "mae", "elo", "ami"]
+
+_MOVED: dict[str, str] = {}
+"""Where a class is now, by the name under which a release stored it."""
 
 
 def _is_record(kind: type) -> bool:
@@ -65,7 +70,7 @@ def _decode(value: Any, arrays: Mapping[str, Any]) -> Any:
         return value
     ((kind, contents),) = value.items()
     contents = _decode(contents, arrays)
-    match kind.split(":"):
+    match _MOVED.get(kind, kind).split(":"):
         case ["array"]:
             return arrays[contents]
         case ["frame"]:
@@ -79,7 +84,7 @@ def _decode(value: Any, arrays: Mapping[str, Any]) -> Any:
         case ["tuple"]:
             return tuple(contents)
         case [module, name] if module.startswith("chessworth."):
-            record = getattr(importlib.import_module(module), name)
+            record = pkgutil.resolve_name(f"{module}:{name}")
             if _is_record(record) and record.__module__ == module:
                 return getattr(record, "model_construct", record)(**contents)
     raise ValueError(f"{kind} is no result")
@@ -116,7 +121,7 @@ def load_results(name: str) -> dict[str, Any]:
 
 def write_score(
     name: str,
-    measure: Literal["mse", "mae", "elo", "ami"],
+    measure: Measure,
     value: Interval | float | None,
     accuracy: float | None = None,
 ) -> None:

@@ -1,7 +1,6 @@
 """Lightning's MLflow logger, for a run that is open already."""
 
 import math
-import re
 import time
 from argparse import Namespace
 from collections.abc import Mapping
@@ -11,7 +10,8 @@ from mlflow.entities import Metric
 from pytorch_lightning.loggers import MLFlowLogger
 from pytorch_lightning.utilities import rank_zero_only
 
-from chessworth.lab.tracking import plain_store_errors
+from chessworth.lab.mlflow_store import tracking_uri
+from chessworth.lab.tracking import Run, metric_name, plain_store_errors
 
 WRITE_SECONDS = 2.0
 """A metric is written at most this often: a write takes as long as a small net's epoch."""
@@ -20,9 +20,9 @@ WRITE_SECONDS = 2.0
 class RunLogger(MLFlowLogger):
     """It leaves the run open, since a stage logs more after `Trainer.fit`."""
 
-    def __init__(self, tracking_uri: str, run_id: str) -> None:
-        super().__init__(tracking_uri=tracking_uri, run_id=run_id)
-        self._run = run_id
+    def __init__(self, run: Run) -> None:
+        super().__init__(tracking_uri=tracking_uri(), run_id=run.id)
+        self._run = run.id
         self._waiting: list[Metric] = []
         self._written: dict[str, float] = {}
 
@@ -38,8 +38,8 @@ class RunLogger(MLFlowLogger):
         now = time.time()
         for key, value in metrics.items():
             if not isinstance(value, str):
-                name = re.sub(r"[^\w/. -]", "", key)  # all that MLflow allows
-                self._waiting.append(Metric(name, float(value), int(now * 1000), int(step or 0)))
+                metric = Metric(metric_name(key), float(value), int(now * 1000), int(step or 0))
+                self._waiting.append(metric)
         due = [key for key in metrics if now - self._written.get(key, -math.inf) >= WRITE_SECONDS]
         if due:
             self._written |= dict.fromkeys(due, now)

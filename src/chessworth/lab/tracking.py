@@ -6,28 +6,27 @@ in any process.
 
 import functools
 import json
+import numbers
 import os
-import shutil
+import re
 import sqlite3
-import tempfile
+import sys
 import time
-import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chessworth.lab import mlflow_store
 from chessworth.lab.project import exclusive
 from chessworth.lab.provenance import (
-    file_hash,
-    folder_hash,
+    data_hash,
     git_commit,
     has_died,
     has_uncommitted_code,
     this_process,
+    user_name,
 )
 
 for _name, _value in mlflow_store.QUIET.items():
@@ -36,18 +35,7 @@ for _name, _value in mlflow_store.QUIET.items():
 import mlflow  # noqa: E402
 from mlflow import entities  # noqa: E402
 from mlflow.exceptions import MlflowException  # noqa: E402
-from mlflow.tracking.context.default_context import DefaultRunContext  # noqa: E402
 from sqlalchemy.exc import SQLAlchemyError  # noqa: E402
-
-if TYPE_CHECKING:
-    from pytorch_lightning.loggers import MLFlowLogger
-
-MODEL_HASH = "chessworth.model"
-"""The tag of a registered version that identifies its saved model."""
-
-_PACKAGE = Path(__file__).resolve().parent.parent
-_MODEL_NEEDS = ("chess", "numba", "numpy", "pandas", "polars", "pydantic", "rich", "scipy", "torch")
-_PLUGIN_NEEDS = ("pytorch-lightning", "torchmetrics")  # a plug-in may be a LightningModule
 
 
 @contextmanager
@@ -102,10 +90,16 @@ def experiment_id(study: str) -> str:
         return client.create_experiment(study, location, kind)
 
 
-def _flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def metric_name(key: str) -> str:
+    """With an underscore for each character that MLflow refuses."""
+    return re.sub(r"[^\w/. -]", "_", key)
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The values of nested mappings by their dotted keys, less those that are None."""
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _flatten(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         elif value is not None:
             yield f"{prefix}{key}", value
 
@@ -116,15 +110,9 @@ class Run:
 
     id: str
 
-    def logger(self) -> "MLFlowLogger":
-        """For a Lightning Trainer, so that the run's curves grow while it trains."""
-        from chessworth.lab.run_logger import RunLogger
-
-        return RunLogger(mlflow_store.tracking_uri(), self.id)
-
     @plain_store_errors()
     def log_params(self, params: Mapping[str, Any]) -> None:
-        entries = [entities.Param(key, str(value)) for key, value in _flatten(params)]
+        entries = [entities.Param(key, str(value)) for key, value in flattened(params)]
         connect().log_batch(self.id, params=entries)
 
     def log_metrics(self, metrics: Mapping[str, Any], step: int = 0) -> None:
@@ -132,12 +120,13 @@ class Run:
 
     @plain_store_errors()
     def log_curves(self, steps: Mapping[int, Mapping[str, Any]]) -> None:
-        """Metrics at many steps in one write, which is far faster than a write for each."""
+        """Metrics at many steps in one write. What is no number is left out."""
         now = int(time.time() * 1000)
         entries = [
-            entities.Metric(key, float(value), now, step)
+            entities.Metric(metric_name(key), float(value), now, step)
             for step, metrics in steps.items()
-            for key, value in _flatten(metrics)
+            for key, value in flattened(metrics)
+            if isinstance(value, numbers.Real)
         ]
         connect().log_batch(self.id, metrics=entries)
 
@@ -148,7 +137,7 @@ class Run:
     @plain_store_errors()
     def log_dataset(self, name: str, path: Path) -> None:
         source = json.dumps({"uri": path.as_posix()})
-        dataset = entities.Dataset(name, file_hash(path), "local", source)
+        dataset = entities.Dataset(name, data_hash(path), "local", source)
         connect().log_inputs(self.id, [entities.DatasetInput(dataset)])
 
     def log_file(self, path: Path, folder: str | None = None) -> None:
@@ -161,69 +150,14 @@ class Run:
         """
         connect().log_text(self.id, str(text), name)
 
-    @plain_store_errors()
-    def log_model(self, folder: Path, name: str, trained_in: "Run | None" = None) -> None:
-        """Log a saved model as a pyfunc that takes FENs, and register it as `name`.
-
-        The model carries the params and the `test_*` and `best_*` metrics of the run that it was
-        `trained_in`, such as one seed's. That is this run by default.
-        """
-        client, source = connect(), (trained_in or self).id
-        run = client.get_run(source)
-        model_id = client.create_logged_model(
-            run.info.experiment_id, name, source, params=run.data.params
-        ).model_id
-        uri = _log_pyfunc(folder, model_id)
-        own = [
-            entities.Metric(metric.key, metric.value, metric.timestamp, metric.step, model_id)
-            for metric in run.data.to_proto().metrics
-            if metric.key.startswith(("test_", "best_"))
-        ]
-        client.log_batch(source, metrics=own)
-        for run_id in {self.id, source}:
-            client.log_outputs(run_id, [entities.LoggedModelOutput(model_id, step=0)])
-        with exclusive("mlflow"):
-            if not client.search_registered_models(f"name = '{name}'"):
-                client.create_registered_model(name)
-            tags = {MODEL_HASH: folder_hash(folder)}
-            client.create_model_version(name, uri, self.id, tags, model_id=model_id)
-
-
-def _log_pyfunc(folder: Path, model_id: str) -> str:
-    """With the package and the model's plug-ins, so that it loads anywhere. Returns its URI."""
-    from mlflow.models import ModelSignature
-    from mlflow.types import ColSpec, Schema
-
-    # No input schema: a named column would refuse a list, and a nameless one is always the first.
-    outputs = Schema([ColSpec("double", "score"), ColSpec("double", "pawns")])
-    mlflow.set_tracking_uri(mlflow_store.tracking_uri())
-    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
-        data = shutil.copytree(folder, Path(scratch, "data", folder.name))
-        plugins = json.loads((folder / "model.json").read_bytes())["config"].get("plugins", ())
-        needs = _MODEL_NEEDS + (_PLUGIN_NEEDS if plugins else ())
-        for plugin in plugins:
-            if (copy := (data / plugin).resolve()).is_relative_to(data.resolve()):
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(plugin, copy)
-        (code := Path(scratch, "code", _PACKAGE.name)).mkdir(parents=True)
-        for part in _PACKAGE.iterdir():
-            if part.name != "template":  # an installed package's starter games
-                (code / part.name).symlink_to(part)
-        return mlflow.pyfunc.log_model(
-            model_id=model_id,
-            loader_module="chessworth.lab.pyfunc",
-            data_path=str(data),
-            code_paths=[str(code)],
-            signature=ModelSignature(outputs=outputs),
-            pip_requirements=[f"{name}=={version(name).split('+')[0]}" for name in needs],
-        ).model_uri
-
 
 @functools.cache
 def _provenance(folder: Path) -> dict[str, str | None]:
     """Of the code as this process first found it in `folder`, the current one."""
     return {
-        **DefaultRunContext().tags(),
+        "mlflow.user": user_name(),
+        "mlflow.source.name": sys.argv[0],
+        "mlflow.source.type": "LOCAL",
         "mlflow.source.git.commit": git_commit(),
         "mlflow.source.git.dirty": "true" if has_uncommitted_code() else None,
         "dvc.experiment": os.environ.get("DVC_EXP_NAME", "workspace"),
@@ -248,7 +182,7 @@ def tracked_run(
     nest under, and `resume` that of an earlier run to go on with.
     """
     own = {mlflow_store.OWNER: this_process(), "mlflow.parentRunId": parent}
-    labels = dict(_flatten({**_provenance(Path.cwd()), **own, **(tags or {})}))
+    labels = dict(flattened({**_provenance(Path.cwd()), **own, **(tags or {})}))
     client = connect()
     with plain_store_errors():
         if resume:

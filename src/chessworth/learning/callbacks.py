@@ -66,8 +66,11 @@ class KeepBest(pl.Callback):
     A file is how results leave the processes of a distributed run, and outlive a killed stage.
     """
 
-    def __init__(self, result: Path) -> None:
+    def __init__(self, result: Path, keep_last: bool = False) -> None:
+        """With `keep_last`, the weights that training ends with replace the best epoch's."""
         self.result = result
+        self.keep_last = keep_last
+        self._validated: list[dict[str, Tensor]] = []
         self.curves: dict[int, dict[str, float]] = {}
         self.errors: dict[int, float] = {}
         self.weights: dict[int, dict[str, Tensor]] = {}
@@ -93,22 +96,30 @@ class KeepBest(pl.Callback):
         # Lightning would go on for another epoch from a checkpoint made as it stopped early.
         trainer.should_stop |= self.stopped
 
+    def on_validation_batch_start(
+        self,
+        trainer: pl.Trainer,
+        pl_module: pl.LightningModule,
+        batch: Any,
+        batch_idx: int,
+        dataloader_idx: int = 0,
+    ) -> None:
+        # A callback that averages weights swaps its own in for just as long as validation runs.
+        if batch_idx == 0:
+            self._validated = _copy_weights(pl_module)
+
     def on_validation_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         _log_by_epoch(pl_module)
 
     def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
-        assert isinstance(pl_module, Regressor)
-        members = pl_module.members
-        for member, net in enumerate(members):
-            name = member_metric("val_mse", member) if len(members) > 1 else "val_mse"
+        for member, weights in enumerate(self._validated):
+            name = member_metric("val_mse", member) if len(self._validated) > 1 else "val_mse"
             if name not in trainer.callback_metrics:
                 raise ChessworthError(f"{type(pl_module).__name__} must log `{name}`.")
             error = float(trainer.callback_metrics[name])
             if error < self.errors.get(member, math.inf):
                 self.errors[member] = error
-                self.weights[member] = {
-                    key: tensor.to("cpu", copy=True) for key, tensor in net.state_dict().items()
-                }
+                self.weights[member] = weights
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
         _log_by_epoch(pl_module)
@@ -118,9 +129,19 @@ class KeepBest(pl.Callback):
         }
 
     def on_fit_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        if self.keep_last:
+            self.weights = dict(enumerate(_copy_weights(pl_module)))
         if trainer.is_global_zero:
             with atomic_file(self.result) as scratch, scratch.open("wb") as file:
                 torch.save(self.state_dict(), file)
+
+
+def _copy_weights(module: pl.LightningModule) -> list[dict[str, Tensor]]:
+    assert isinstance(module, Regressor)
+    return [
+        {key: tensor.to("cpu", copy=True) for key, tensor in net.state_dict().items()}
+        for net in module.members
+    ]
 
 
 def _log_by_epoch(module: pl.LightningModule) -> None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.learning.inference import Column
+from chessworth.learning.nets import Column
 
 EVALUATION_BATCH = 8192
 
@@ -126,14 +126,9 @@ class RowData(pl.LightningDataModule):
         return members
 
     def constant_mse(self) -> float:
-        """The validation MSE of predicting the mean training target everywhere."""
-        train, validation = (
-            np.concatenate([rows.targets for rows in self.rows(split)])
-            for split in ("train", "validation")
-        )
-        # A net with a loss of its own may train on targets of another form.
-        mean = np.nanmean(train if train.ndim == 1 else validation, dtype=np.float64)
-        return float(np.mean((validation - mean) ** 2))
+        """The validation MSE of the best prediction that is the same everywhere."""
+        targets = np.concatenate([rows.targets for rows in self.rows("validation")])
+        return float(np.var(targets, dtype=np.float64))
 
     def train_dataloader(self) -> Batches:
         return Batches(self.rows("train"), self.batch_size, self.seed, self.trainer)

@@ -61,6 +61,15 @@ def bag_sum(table: Tensor, indices: Tensor) -> Tensor:
     )
 
 
+def lookup_sum(table: Tensor, indices: Tensor) -> Tensor:
+    """Shape (n, width): for each row of `indices`, the sum of those rows of `table`."""
+    if torch.compiler.is_exporting():  # in operations that every ONNX runtime has
+        rows = table[indices.long().clamp(min=0)]
+        return (rows * (indices != ABSENT).unsqueeze(-1)).sum(dim=1)
+    add = _Sum.apply if table.is_cpu else bag_sum
+    return add(table, indices)
+
+
 class Lookup(nn.Module):
     """`nn.Linear(inputs, outputs)` on zeros and ones, given only where the ones are.
 
@@ -74,5 +83,4 @@ class Lookup(nn.Module):
         self.bias = dense.bias
 
     def forward(self, indices: Tensor) -> Tensor:
-        add = _Sum.apply if self.weight.is_cpu else bag_sum
-        return add(self.weight, indices) + self.bias
+        return lookup_sum(self.weight, indices) + self.bias

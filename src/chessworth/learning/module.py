@@ -1,9 +1,10 @@
 """The LightningModule that trains one net, or the members of an ensemble side by side."""
 
+import inspect
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, ClassVar
 
 import pytorch_lightning as pl
 import torch
@@ -12,12 +13,16 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from chessworth.learning.data import Pair, Step
-from chessworth.learning.inference import optional
+from chessworth.learning.nets import optional
 
 LOG_EVERY = 128
 """A call of `self.log` costs a third of a small net's step, so steps are logged in groups."""
 MSE_EVERY = 8
 """Under a net's own loss, `train_mse` needs a second forward pass. One step in so many gets it."""
+
+
+OPTIMISER = {"learning_rate": 0.001, "weight_decay": 0.0, "schedule": "constant"}
+"""The hyperparameters of `configure_optimizers`, with their defaults."""
 
 
 def member_metric(name: str, member: int) -> str:
@@ -33,20 +38,36 @@ class Regressor(pl.LightningModule):
     """
 
     wraps_nets = True
+    DEFAULTS: ClassVar[Mapping[str, Any]] = OPTIMISER
 
     def __init__(
         self,
         nets: Iterable[nn.Module] = (),
-        learning_rate: float = 0.001,
-        weight_decay: float = 0.0,
-        schedule: str = "constant",
+        learning_rate: float | None = None,
+        weight_decay: float | None = None,
+        schedule: str | None = None,
     ) -> None:
         super().__init__()
         self.nets = nn.ModuleList(nets)
         self._unlogged: dict[str, list[tuple[Tensor, int]]] = defaultdict(list)
-        self.hparams.update(
-            learning_rate=learning_rate, weight_decay=weight_decay, schedule=schedule
-        )
+        values = zip(OPTIMISER, (learning_rate, weight_decay, schedule), strict=True)
+        self._given = {name: value for name, value in values if value is not None}
+        self.hparams.update({**self.DEFAULTS, **self._given})
+
+    def own_hparams(self) -> dict[str, Any]:
+        """The optimiser's hyperparameters that were given to this module, or set on it since."""
+        return {
+            name: self.hparams[name]
+            for name, default in self.DEFAULTS.items()
+            if name in self._given or self.hparams[name] != default
+        }
+
+    def save_arguments(self, net: object) -> None:
+        """Keep the caller's arguments for `load_from_checkpoint`; `net` only if it is a name."""
+        caller = inspect.stack(0)[1].frame
+        self.save_hyperparameters(ignore=[] if isinstance(net, str) else ["net"], frame=caller)
+        unset = {name for name in OPTIMISER if self.hparams.get(name) is None}
+        self.hparams.update({name: self.DEFAULTS[name] for name in unset} | self._given)
 
     @property
     def members(self) -> list[nn.Module]:

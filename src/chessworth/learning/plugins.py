@@ -4,7 +4,6 @@ A plug-in is named as `plugins/FILE.py:NAME`. No other file is ever run, so a sa
 names one can reach only code that the user has put there.
 """
 
-import ast
 import hashlib
 import importlib
 import re
@@ -18,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.sources import digests, fingerprint, imported_files, named_inputs
 
 _FILE = re.compile(r"plugins/(\w[\w-]*/)*\w[\w-]*\.py")
 _root: ContextVar[Path | None] = ContextVar("root", default=None)
@@ -71,45 +71,41 @@ def _source(file: str) -> bytes:
     return path.read_bytes()
 
 
-def _imported(file: str, source: bytes) -> Iterator[str]:
-    """The other files under plugins/ that this one imports."""
-    with blamed(file, "be read"):
-        tree = ast.parse(source, file)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            modules = [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            package = file.split("/")[: -node.level] if node.level else []
-            base = ".".join(filter(None, [*package, node.module]))
-            modules = [base, *(f"{base}.{alias.name}" for alias in node.names)]
-        else:
-            continue
-        for stem in (module.replace(".", "/") for module in modules):
-            for other in (f"{stem}.py", f"{stem}/__init__.py"):
-                if _FILE.fullmatch(other) and (project_root() / other).is_file():
-                    yield other
+def _files(references: Iterable[str]) -> set[Path]:
+    """These plug-ins' files, and those in plugins/ that they import."""
+    root = project_root()
+    found: set[Path] = set()
+    for reference in references:
+        file = reference.partition(":")[0]
+        _source(file)
+        with blamed(file, "be read"):
+            found |= imported_files([root / file], root / "plugins")
+    return found
 
 
 def plugin_digests(references: Iterable[str]) -> dict[str, str]:
-    """By path, the SHA-256 of these plug-ins' files and of those in plugins/ that they import."""
-    digests: dict[str, str] = {}
-    waiting = [reference.partition(":")[0] for reference in references]
-    while waiting:
-        if (file := waiting.pop()) not in digests:
-            source = _source(file)
-            # Git may change line ends between machines.
-            digests[file] = hashlib.sha256(source.replace(b"\r\n", b"\n")).hexdigest()
-            waiting += _imported(file, source)
-    return dict(sorted(digests.items()))
+    """By path, a digest of what each of their files does. Comments and layout do not count."""
+    return digests(_files(references), project_root())
 
 
-def digest_lines(references: Iterable[str]) -> str:
-    """The digests as `sha256sum` prints them, for a stage to depend on."""
-    return "".join(f"{digest}  {file}\n" for file, digest in plugin_digests(references).items())
+def plugin_fingerprint(references: Iterable[str], options: Any = None) -> str:
+    """Their files, the libraries that those import, and any file or folder that `options` name."""
+    return fingerprint(_files(references), project_root()) + named_inputs(options)
 
 
-def require_unchanged(recorded: Mapping[str, str], model: str) -> None:
-    """Refuse a saved model whose plug-ins are not the files that it was trained with."""
+def _stored_digests(file: str) -> set[str]:
+    """What a model may hold for this file. Before 0.3.0 that was the SHA-256 of its text."""
+    text = _source(file).replace(b"\r\n", b"\n")
+    return {plugin_digests([file])[file], hashlib.sha256(text).hexdigest()}
+
+
+def require_unchanged(references: Iterable[str], recorded: Mapping[str, str], model: str) -> None:
+    """Refuse a saved model whose plug-ins do not do what they did when it was trained.
+
+    `references` are those that the model names, and `recorded` is its `plugin_digests` of them.
+    """
+    if any(reference.partition(":")[0] not in recorded for reference in references):
+        raise ValueError("a plug-in has no digest")
     for file in recorded:
         if not _FILE.fullmatch(file):
             raise ValueError(f"{file!r} is not in plugins/")
@@ -119,8 +115,8 @@ def require_unchanged(recorded: Mapping[str, str], model: str) -> None:
                 f"{project_root()}. A saved model holds no code: use it in the project that "
                 "trained it, or copy that file here if you trust it."
             )
-    current = plugin_digests(recorded)
-    if changed := [file for file, digest in recorded.items() if current[file] != digest]:
+    changed = [file for file, digest in recorded.items() if digest not in _stored_digests(file)]
+    if changed:
         raise ChessworthError(
             f"The plug-in {changed[0]} has changed since the model {model} was trained. Train it "
             "again with `dvc repro`, or restore the file."

@@ -27,8 +27,11 @@ class SavedModel:
     """Plain JSON values."""
     weights: Mapping[str, NDArray[Any]]
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, beside: Mapping[str, bytes] | None = None) -> None:
+        """`beside` holds any further files of the folder, by name."""
         with atomic_folder(folder) as scratch:
+            for name, contents in (beside or {}).items():
+                (scratch / name).write_bytes(contents)
             header = {"format": FORMAT_VERSION, "study": self.study, "config": dict(self.config)}
             write_json(scratch / "model.json", header)
             np.savez(scratch / "weights.npz", allow_pickle=False, **self.weights)

@@ -1,11 +1,14 @@
 """How a net is shaped and trained, and on what hardware."""
 
-from typing import Any, Literal, Self, TypeAlias
+import copy
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import Field, JsonValue, field_validator, model_validator
 
+from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
-from chessworth.learning.plugins import is_plugin
+from chessworth.learning.plugins import is_plugin, plugin_fingerprint
 
 Choice: TypeAlias = bool | int | float | str | None
 
@@ -46,6 +49,28 @@ Space: TypeAlias = dict[str, Range]
 """A dot leads into a nested param, as in `options.channels`."""
 
 
+def overlaid(params: Mapping[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy of nested params, with values set by their dotted names."""
+    result = copy.deepcopy(dict(params))
+    for name, value in values.items():
+        *parents, last = name.split(".")
+        node = result
+        for key in parents:
+            if not isinstance(node.get(key), dict):
+                node[key] = {}
+            node = node[key]
+        node[last] = value
+    return result
+
+
+def check_space(space: Space, base: Settings, where: str) -> None:
+    """Refuse a space with a value that the settings `base` could not take."""
+    params = base.model_dump()
+    for name, values in space.items():
+        for value in values.choices or values.ends:
+            base.checked(overlaid(params, {name: value}), where)
+
+
 class CallbackSettings(Settings):
     """A Lightning callback, written as LightningCLI writes one."""
 
@@ -82,6 +107,8 @@ class Training(Settings):
     """Epochs without a better validation MSE before training stops."""
     schedule: Literal["constant", "cosine"] = "constant"
     """Keep the learning rate, or raise it during the first epoch and lower it to 0 by the last."""
+    seeds: int = Field(default=1, ge=1)
+    """Trainings of the net, each with the next seed. The best on validation data is kept."""
     callbacks: tuple[CallbackSettings, ...] = ()
     """Lightning callbacks, besides early stopping and the checkpoint."""
     space: Space | None = Field(default=None, min_length=1)
@@ -92,9 +119,13 @@ class Training(Settings):
         """The plug-ins that these params name."""
         return [each.class_path for each in self.callbacks if is_plugin(each.class_path)]
 
+    def fingerprint(self) -> str:
+        """Digests of the plug-ins, files and folders that these params name."""
+        return plugin_fingerprint(self.plugins, dict(self).get("options"))
+
     def logged(self) -> dict[str, Any]:
         """The params as a run records them."""
-        values = self.model_dump(exclude={"callbacks", "space"})
+        values = self.model_dump(exclude={"callbacks", "space", *self.unused})
         names = ", ".join(callback.class_path for callback in self.callbacks)
         return values | ({"callbacks": names} if names else {})
 
@@ -102,6 +133,84 @@ class Training(Settings):
     def unused(self) -> set[str]:
         """The params that have no effect on this net, which a sweep passes over."""
         return set()
+
+
+class NetChoice(Training):
+    """The params of an arm that may name a plug-in in place of a built-in net."""
+
+    BUILT_IN: ClassVar[tuple[str, ...]] = ()
+    """The names of the built-in nets, since checking the params must not import torch."""
+
+    net: str
+    """A built-in net, or a plug-in as plugins/FILE.py:CLASS."""
+    options: dict[str, JsonValue] = Field(default_factory=dict)
+    """Keyword arguments of the net's class."""
+
+    @field_validator("net")
+    @classmethod
+    def _known_net(cls, name: str) -> str:
+        return built_in_or_plugin(name, cls.BUILT_IN)
+
+    @property
+    def model_plugins(self) -> list[str]:
+        """The plug-ins that the trained model needs."""
+        return [self.net] if is_plugin(self.net) else []
+
+    @property
+    def plugins(self) -> list[str]:
+        return self.model_plugins + super().plugins
+
+    @property
+    def unused(self) -> set[str]:
+        return {"width", "depth"} if is_plugin(self.net) else set()
+
+
+def built_in_or_plugin(name: str, built_in: tuple[str, ...]) -> str:
+    if name in built_in or is_plugin(name):
+        return name
+    raise ValueError(f"choose from {', '.join(built_in)}, or name a plug-in: plugins/FILE.py:NAME")
+
+
+ArmName: TypeAlias = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")]
+Arm = TypeVar("Arm", bound=Training)
+
+
+def inheriting(arms: Mapping[str, Arm], shared: Training | None) -> dict[str, Arm]:
+    """Each arm with the shared values that it does not override.
+
+    Its `model_fields_set` stays the keys that the arm itself gives.
+    """
+    defaults = {key: getattr(shared, key) for key in shared.model_fields_set} if shared else {}
+    return {name: with_defaults(arm, defaults) for name, arm in arms.items()}
+
+
+def with_defaults(arm: Arm, defaults: Mapping[str, Any]) -> Arm:
+    """A copy that has these values for the keys that the arm itself does not give."""
+    given = arm.model_fields_set
+    inherited = {key: value for key, value in defaults.items() if key not in given}
+    return type(arm).model_construct(given, **(dict(arm) | inherited))
+
+
+class TaskParams(Settings):
+    """The section of params.yaml that holds a task's arms."""
+
+    SECTION: ClassVar[str]
+    DEFAULT_ARM: ClassVar[str]
+    """What a sweep tunes when no arm is named."""
+
+    def by_arm(self) -> Mapping[str, Training]:
+        """By default, the section's field `arms`."""
+        return dict(self)["arms"]
+
+    def key(self, arm: str) -> str:
+        """Where params.yaml holds an arm, dotted."""
+        return f"{self.SECTION}.arms.{arm}" if "arms" in dict(self) else f"{self.SECTION}.{arm}"
+
+    def arm(self, name: str) -> Any:
+        arms = self.by_arm()
+        if name not in arms:
+            raise ChessworthError(f"There is no arm '{name}'. Choose from {', '.join(arms)}.")
+        return arms[name]
 
 
 class Hardware(Settings):

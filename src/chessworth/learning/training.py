@@ -13,7 +13,12 @@ from typing import Any, TypedDict
 import numpy as np
 import pytorch_lightning as pl
 import torch
-from pytorch_lightning.callbacks import EarlyStopping, ProgressBar, RichProgressBar
+from pytorch_lightning.callbacks import (
+    EarlyStopping,
+    ProgressBar,
+    RichProgressBar,
+    StochasticWeightAveraging,
+)
 from pytorch_lightning.loggers import CSVLogger, Logger
 from pytorch_lightning.utilities.seed import isolate_rng
 
@@ -22,8 +27,8 @@ from chessworth.compute.progress import note, warn
 from chessworth.learning.callbacks import KeepBest, LastCheckpoint, SeedEachEpoch, make_callback
 from chessworth.learning.data import RowData
 from chessworth.learning.hardware import make_trainer, quiet_lightning
-from chessworth.learning.inference import one_thread
-from chessworth.learning.module import Regressor
+from chessworth.learning.module import OPTIMISER, Regressor
+from chessworth.learning.nets import one_thread
 from chessworth.learning.settings import Hardware, Training
 
 LAST, FINISHED = "last.ckpt", "finished.pt"
@@ -87,13 +92,19 @@ def _read(path: Path) -> dict[str, Any] | None:
         return None
 
 
-def _callbacks(
-    training: Training, added: Sequence[pl.Callback], progress: bool
+def _averages_at_the_end(callbacks: Sequence[pl.Callback]) -> bool:
+    """Whether the result is an average that no epoch validates, and that needs the last epoch."""
+    return any(isinstance(callback, StochasticWeightAveraging) for callback in callbacks)
+
+
+def _with_usual(
+    callbacks: Sequence[pl.Callback], training: Training, progress: bool
 ) -> list[pl.Callback]:
-    """The params' and the caller's, then the usual ones that those do not replace."""
-    chosen = [*map(make_callback, training.callbacks), *added]
+    """These callbacks, then the usual ones that they do not replace."""
+    chosen = list(callbacks)
     stopping = EarlyStopping("val_mse", patience=training.patience)
-    if all(callback.state_key != stopping.state_key for callback in chosen):
+    has_own = any(callback.state_key == stopping.state_key for callback in chosen)
+    if not has_own and not _averages_at_the_end(chosen):
         chosen.append(stopping)
     if progress and sys.stderr.isatty() and not _has_bar(chosen):
         chosen.append(RichProgressBar(refresh_rate=4, console_kwargs={"stderr": True}))
@@ -110,6 +121,12 @@ def _replay(curves: dict[int, dict[str, float]], logger: Logger | None) -> None:
         for epoch, errors in curves.items():
             logger.log_metrics(errors, epoch)
         logger.finalize("success")
+
+
+def _validation_mse(module: Regressor, data: RowData) -> float:
+    with quiet_lightning(), one_thread():
+        trainer = make_trainer(Hardware(), logger=False, enable_progress_bar=False)
+        return float(trainer.validate(module, data, verbose=False)[0]["val_mse"])
 
 
 def fit(
@@ -135,9 +152,9 @@ def fit(
     that was cut short goes on from there, and ends with the same weights. `outputs` is where
     callbacks write unless they are told otherwise. `progress` shows a bar in a terminal.
     """
-    module.hparams.update(
-        training.model_dump(include={"learning_rate", "weight_decay", "schedule"})
-    )
+    module.hparams.update(training.model_dump(include=set(OPTIMISER)))
+    added = [*map(make_callback, training.callbacks), *callbacks]
+    averaged = _averages_at_the_end(added)
     with ExitStack() as stack:
         folder = checkpoints or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if result := _read(folder / FINISHED):
@@ -147,8 +164,8 @@ def fit(
             for context in (quiet_lightning, one_thread, _no_subnormals, _interruptible):
                 stack.enter_context(context())
             stack.enter_context(isolate_rng(include_cuda=False))
-            keep = KeepBest(folder / FINISHED)
-            chosen = [SeedEachEpoch(seed), keep, *_callbacks(training, callbacks, progress)]
+            keep = KeepBest(folder / FINISHED, keep_last=averaged)
+            chosen = [SeedEachEpoch(seed), keep, *_with_usual(added, training, progress)]
             if last := _read(folder / LAST):
                 note(f"{name}: resuming from the checkpoint of epoch {last['epoch']}.")
                 _replay(last["callbacks"][keep.state_key]["curves"], logger)
@@ -171,15 +188,19 @@ def fit(
             result = torch.load(folder / FINISHED, weights_only=True)
 
     members = module.cpu().float().members
-    if len(result["weights"]) < len(members):
+    if len(result["errors"]) < len(members):
         raise Diverged(f"{name} diverged in its first epoch. Lower the learning rate.")
     for member, net in enumerate(members):
         net.load_state_dict(result["weights"][member])
-    errors = [result["errors"][member] for member in range(len(members))]
-    val_mse = float(np.average(errors, weights=[len(rows) for rows in data.rows("validation")]))
+    if averaged:
+        val_mse = _validation_mse(module, data)
+    else:
+        errors = [result["errors"][member] for member in range(len(members))]
+        sizes = [len(rows) for rows in data.rows("validation")]
+        val_mse = float(np.average(errors, weights=sizes))
     if val_mse > (constant := data.constant_mse()):
         warn(
             f"{name} is worse than a constant prediction: its validation MSE is {val_mse:.4g}, and "
-            f"that of the training mean {constant:.4g}. Try another learning rate, or more epochs."
+            f"that of the mean {constant:.4g}. Try another learning rate, or more epochs."
         )
     return Fit(val_mse, result["curves"])

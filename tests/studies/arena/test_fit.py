@@ -9,11 +9,13 @@ from chessworth.learning.settings import Hardware
 from chessworth.search.shipped.named import load_table
 from chessworth.search.table import MATERIAL
 from chessworth.studies.arena.method.disturb import families
-from chessworth.studies.arena.method.fit import fit_table
+from chessworth.studies.arena.method.fit import family_rows
 from chessworth.studies.arena.method.labels import label_families
+from chessworth.studies.arena.method.saved import from_saved
 from chessworth.studies.arena.method.scores import siblings, table_mse
 from chessworth.studies.arena.method.weights import fit_terms
-from chessworth.studies.arena.settings import Disturbance, TableTraining
+from chessworth.studies.arena.settings import Disturbance, FitArena, TableTraining
+from chessworth.studies.arena.task import ArenaTask
 from chessworth.studies.influence.method.features import measure
 from tests.search.plain import PlainSearch, evaluate
 
@@ -57,7 +59,9 @@ def test_families_stay_in_one_part_and_no_position_comes_twice(labels):
 def test_the_fit_recovers_a_known_table_in_spite_of_blunders(labels):
     blunders = np.random.default_rng(0).choice([0, 6, -6], labels.height, p=[0.9, 0.05, 0.05])
     noisy = labels.with_columns(pl.col("pawns") + blunders)
-    table, _ = fit_table(noisy, TRAINING, Hardware(), seed=0)
+    rows = family_rows(noisy, "train"), family_rows(noisy, "validation")
+    model, _ = ArenaTask("tuned", FitArena(tuned=TRAINING)).train(rows, 0, Hardware())
+    table = from_saved(model, "tuned")
     assert table_mse(PESTO, labels).value < 1e-9
     assert table_mse(table, labels).value < table_mse(MATERIAL, labels).value / 3
 

@@ -4,9 +4,9 @@ import pytest
 from chessworth.games.ingest import ingest
 from chessworth.games.settings import GameFilter
 from chessworth.games.split import Split, split_by_game
-from chessworth.studies.endgames.method.classes import classify
 from chessworth.studies.endgames.method.labels import LabelEndgames, label_endgames, open_tables
 from chessworth.studies.endgames.settings import Classify
+from chessworth.studies.endgames.stages.classify import classify
 from tests.conftest import ROOT
 
 

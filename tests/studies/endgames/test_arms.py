@@ -4,37 +4,32 @@ import pytest
 
 from chessworth.board.notation import from_fens
 from chessworth.board.position import from_frame
+from chessworth.evaluators.rules import final_scores
 from chessworth.lab.models import load_evaluator
-from chessworth.learning.settings import Hardware
-from chessworth.studies.endgames.method.arms import ArmRows, predict_test, train_once
-from chessworth.studies.endgames.method.module import Part
 from chessworth.studies.endgames.method.nets import NETS
-from chessworth.studies.endgames.method.routers import ROUTERS
-from chessworth.studies.endgames.settings import BUILT_IN, Arm, TrainEndgames
+from chessworth.studies.endgames.method.routing import ROUTERS
+from chessworth.studies.endgames.settings import BUILT_IN_ROUTERS, Arm, TrainEndgames
+from tests.studies.endgames.training import predicted, task_of, train
 
 QUICK = {"max_epochs": 8, "learning_rate": 0.01, "batch_size": 128, "width": 16, "seeds": 1}
-
-
-def trained(frame, arm):
-    """The model, and its predictions for the test rows."""
-    model = train_once(ArmRows.of(frame, arm), arm, Hardware())
-    test = Part.of(frame, "test", model.ensemble.nets[0], arm.router)
-    return model, predict_test(test, "arm", model)["prediction"][0].to_numpy()
 
 
 @pytest.mark.parametrize(
     "options", [{}, {"router": "walk"}, {"router": "degree"}, {"net": "pieces"}], ids=str
 )
-def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, walks, tmp_path, options):
-    (model, movers), test = (
-        trained(classified, Arm(**QUICK, **options)),
-        classified.filter(split="test"),
-    )
+def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, tmp_path, options):
+    model, fit = train(classified, Arm(**QUICK, **options))
+    scores = classified.filter(split="validation")["score"].to_numpy()
+    errors = predicted(model, classified, "validation") - scores
+    assert np.mean(errors**2) == pytest.approx(fit.val_mse, rel=1e-5)
+    movers, test = predicted(model, classified), classified.filter(split="test")
     assert np.corrcoef(movers, test["score"])[0, 1] > 0.2
 
-    model.ensemble.saved(walks).save(tmp_path / "arm")
+    model.save(tmp_path / "arm")
     evaluator = load_evaluator(tmp_path / "arm")
     whites = np.where(test["white_to_move"], movers, 1 - movers)
+    by_rule = final_scores(from_frame(test))
+    whites = np.where(np.isnan(by_rule), whites, by_rule)
     assert evaluator.evaluate(from_frame(test)).score == pytest.approx(whites, abs=1e-6)
     six_pieces = from_fens(["4k3/pp6/8/8/8/8/PP6/4K3 w"])
     assert not evaluator.evaluate(six_pieces).known.any()
@@ -43,11 +38,12 @@ def test_an_arm_learns_and_its_saved_model_predicts_the_same(classified, walks, 
 def test_test_labels_play_no_part_in_training(classified):
     spoilt = classified.with_columns(score=pl.when(split="test").then(9).otherwise("score"))
     arm = Arm(**QUICK | {"max_epochs": 2}, router="degree")
-    assert (trained(classified, arm)[1] == trained(spoilt, arm)[1]).all()
+    clean, other = (predicted(train(frame, arm)[0], frame) for frame in (classified, spoilt))
+    assert (clean == other).all()
 
 
 def test_a_share_is_of_whole_games_and_lies_within_a_larger_one(classified):
-    train = ArmRows.of(classified, Arm()).train
+    train = task_of(Arm()).rows_of(classified).train
     quarter, half = train.sample(0.25, seed=1), train.sample(0.5, seed=1)
     assert not set(train.groups[quarter]) & set(train.groups[~quarter])
     assert len(set(train.groups[quarter])) == round(len(set(train.groups)) / 4)
@@ -67,4 +63,4 @@ def test_params_of_the_release_keep_their_small_siblings():
 
 
 def test_the_settings_know_every_built_in_name():
-    assert (set(BUILT_IN["net"]), set(BUILT_IN["router"])) == (set(NETS), set(ROUTERS))
+    assert (set(Arm.BUILT_IN), set(BUILT_IN_ROUTERS)) == (set(NETS), set(ROUTERS))

@@ -8,8 +8,11 @@ import pytest
 from chessworth.board.notation import from_fens, to_board
 from chessworth.board.position import from_frame
 from chessworth.evaluators.engine import Engine
-from chessworth.studies.endgames.method.baselines import engine_baseline, material_baseline
-from chessworth.studies.endgames.method.comparison import called_rightly
+from chessworth.studies.endgames.method.baselines import (
+    called_rightly,
+    engine_baseline,
+    material_baseline,
+)
 
 
 def material(position):

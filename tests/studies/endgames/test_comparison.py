@@ -13,13 +13,17 @@ from chessworth.board.position import PAWNS, from_frame, piece_count
 from chessworth.compute.errors import ChessworthError
 from chessworth.pages.html.page import page
 from chessworth.studies.endgames.figures import comparison_svg
-from chessworth.studies.endgames.method.classes import classify
 from chessworth.studies.endgames.method.comparison import compare
-from chessworth.studies.endgames.method.distributions import PEOPLE, distributions, pawn_test
-from chessworth.studies.endgames.method.random_play import random_endgames
+from chessworth.studies.endgames.method.distributions import (
+    PEOPLE,
+    distributions,
+    pawn_test,
+    random_endgames,
+)
 from chessworth.studies.endgames.method.standing import standing
 from chessworth.studies.endgames.page.findings import pawn_verdict
 from chessworth.studies.endgames.page.section import endgames_section
+from chessworth.studies.endgames.stages.classify import classify
 
 
 @pytest.fixture(scope="module")

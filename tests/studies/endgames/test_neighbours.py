@@ -4,7 +4,6 @@ import chess
 import numpy as np
 import pytest
 import pytorch_lightning as pl
-import torch
 
 from chessworth.board.notation import from_boards, from_fens, to_board
 from chessworth.board.position import from_frame, piece_count
@@ -14,10 +13,10 @@ from chessworth.evaluators.exact import wdl_score
 from chessworth.evaluators.syzygy import Syzygy
 from chessworth.games.split import PARTS
 from chessworth.learning.settings import Hardware
-from chessworth.studies.endgames.method.arms import ArmRows, train_once
-from chessworth.studies.endgames.method.interface import make_net
 from chessworth.studies.endgames.method.neighbours import Neighbours, chances_of, wander
+from chessworth.studies.endgames.method.nets import make_net
 from chessworth.studies.endgames.settings import Arm
+from tests.studies.endgames.training import task_of, train
 
 NONE = from_fens([])
 ARM = Arm(net="graph", max_epochs=3, width=8, batch_size=128, schedule="cosine")
@@ -93,7 +92,7 @@ def test_training_keeps_the_validation_and_test_positions_out(classified, monkey
     # Each game's positions go to all three parts, so that the held-out ones are near.
     parts = np.array(PARTS)[mirror_keys(from_frame(classified)) % 3]
     mixed = classified.with_columns(split=parts)
-    train_once(ArmRows.of(mixed, ARM), ARM, Hardware())
+    train(mixed, ARM)
     keys = mirror_keys(np.concatenate([found for found, _ in seen]))
     near = {
         part: np.isin(keys, mirror_keys(from_frame(mixed.filter(split=part)))).sum()
@@ -109,12 +108,13 @@ def test_a_resumed_training_ends_with_the_same_weights(classified, tmp_path):
             if (trainer.current_epoch, index) == (2, 3):
                 raise ZeroDivisionError
 
-    rows = ArmRows.of(classified, ARM)
-    whole = train_once(rows, ARM, Hardware()).ensemble.nets.state_dict()
+    task = task_of(ARM)
+    rows = task.rows_of(classified)
+    whole = task.train(rows, 0, Hardware())[0].weights
     with pytest.raises(ZeroDivisionError):
-        train_once(rows, ARM, Hardware(), checkpoints=tmp_path, callbacks=[Crash()])
-    resumed = train_once(rows, ARM, Hardware(), checkpoints=tmp_path).ensemble.nets.state_dict()
-    assert all(torch.equal(whole[name], resumed[name]) for name in whole)
+        task.train(rows, 0, Hardware(), checkpoints=tmp_path, callbacks=[Crash()])
+    resumed = task.train(rows, 0, Hardware(), checkpoints=tmp_path)[0].weights
+    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
 
 
 def test_an_unknown_part_is_named():

@@ -5,10 +5,10 @@ import torch
 
 from chessworth.board.notation import from_boards, from_fens, to_board
 from chessworth.board.position import from_frame
-from chessworth.learning.inference import predict
+from chessworth.learning.batch import Batch
+from chessworth.learning.nets import parameter_count, predict
 from chessworth.studies.endgames.method import races
-from chessworth.studies.endgames.method.batch import Batch
-from chessworth.studies.endgames.method.ensemble import parameter_count, widened
+from chessworth.studies.endgames.method.ensemble import widened
 from chessworth.studies.endgames.method.features import FACTS, piece_facts, piece_squares
 from chessworth.studies.endgames.method.nets import NETS, PlainNet
 from chessworth.studies.endgames.method.piece_nets import FACT_COLUMNS, GraphNet

@@ -20,18 +20,18 @@ from chessworth.board.notation import from_boards
 from chessworth.board.position import from_frame
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import write_parquet
+from chessworth.evaluators.rules import final_scores
+from chessworth.lab.arms import check_arm
 from chessworth.lab.checkpoints import checkpoint_folder
 from chessworth.lab.models import load_evaluator
-from chessworth.learning.inference import predict
-from chessworth.learning.settings import Hardware
-from chessworth.studies.endgames.check import check
-from chessworth.studies.endgames.method.arms import ArmRows, predict_test, train_once
-from chessworth.studies.endgames.method.batch import Batch
-from chessworth.studies.endgames.method.module import Part
+from chessworth.learning.batch import Batch
+from chessworth.learning.nets import predict
 from chessworth.studies.endgames.settings import Arm, TrainEndgames
+from chessworth.studies.endgames.task import EndgameTask
 from tests.conftest import ROOT
 from tests.lab.lab import Lab
 from tests.lab.test_docs import blocks
+from tests.studies.endgames.training import predicted, train
 from tests.waiting import wait_for
 
 PAGE = "docs/plugins.md"
@@ -81,9 +81,22 @@ class NoMean(Encodes):
     def loss(self, inputs, targets):
         return (self(*inputs) - targets) ** 2
 
+class Slow(EndgameModule):
+    def __init__(self):
+        super().__init__(learning_rate=1e-9, schedule="cosine")
+
+class Decays(EndgameModule):
+    def __init__(self, weight_decay=0.25):
+        super().__init__()
+        self.save_hyperparameters()
+
 def constant(batch):
     return 1
 """
+
+
+def check(params):
+    return {name: check_arm("endgames", params, name) for name in params.arms}
 
 
 def add_the_pages_plugins(folder):
@@ -118,17 +131,16 @@ def test_planes_are_from_the_movers_side(random_boards):
     [*ARMS.values(), {"net": "plugins/mine.py:Encodes"}, {"net": "plugins/mine.py:Hooks"}],
     ids=lambda params: params["net"],
 )
-def test_a_plugin_learns_and_its_saved_model_predicts_the_same(project, classified, walks, params):
+def test_a_plugin_learns_and_its_saved_model_predicts_the_same(project, classified, params):
     arm = Arm.checked({"max_epochs": 3, "batch_size": 64, "learning_rate": 0.02} | params)
     check(TrainEndgames(arms={"mine": arm}))
-    model = train_once(ArmRows.of(classified, arm), arm, Hardware())
-    assert model.fit.curves[2]["val_mse"] != model.fit.curves[0]["val_mse"]
-    test = classified.filter(split="test")
-    rows = Part.of(test, "test", model.ensemble.nets[0], arm.router)
-    movers = predict_test(rows, "mine", model)["prediction"][0].to_numpy()
+    model, fit = train(classified, arm)
+    assert fit.curves[2]["val_mse"] != fit.curves[0]["val_mse"]
+    test = classified.filter(np.isnan(final_scores(from_frame(classified))), split="test")
+    movers = predicted(model, test)
     assert np.corrcoef(movers, test["score"])[0, 1] > 0.1
 
-    model.ensemble.saved(walks).save(project / "model")
+    model.save(project / "model")
     scores = load_evaluator(project / "model").evaluate(from_frame(test)).score
     assert scores == pytest.approx(np.where(test["white_to_move"], movers, 1 - movers), abs=1e-5)
 
@@ -166,17 +178,44 @@ def test_an_edit_changes_the_digests_of_only_the_arms_that_use_the_file(project)
     settings = TrainEndgames.checked({"arms": {"a": {"net": "plugins/mine.py:Encodes"}, **ARMS}})
     before = check(settings)
     (project / "plugins/sizes.py").write_text("UNITS = 5")
-    assert [path for path, text in check(settings).items() if text != before[path]] == [
-        "plugins/endgames/a"
+    assert [path for path, text in check(settings).items() if text != before[path]] == ["a"]
+
+
+def test_a_folder_that_an_option_names_counts_as_the_arms_input(project):
+    (project / "tables").mkdir()
+    arm = Arm(net="graph", options={"tables": "tables"})
+    before = arm.fingerprint()
+    (project / "tables/KQvK.rtbw").write_bytes(b"table")
+    assert arm.fingerprint() != before
+
+
+def test_a_modules_own_optimiser_holds_unless_its_arm_says_otherwise(project, classified, capsys):
+    arms = {
+        "slow": {"net": "plugins/mine.py:Slow"},
+        "told": {"net": "plugins/mine.py:Slow", "learning_rate": 0.5},
+        "decays": {"net": "plugins/mine.py:Decays"},
+    }
+    shared = {"learning_rate": 0.02, "weight_decay": 0.1, "schedule": "constant", "max_epochs": 2}
+    params = TrainEndgames.checked({"shared": shared, "arms": arms})
+    used = [EndgameTask(name, params).settings for name in arms]
+    assert [(arm.learning_rate, arm.weight_decay, arm.schedule) for arm in used] == [
+        (1e-9, 0.1, "cosine"),
+        (0.5, 0.1, "cosine"),
+        (0.02, 0.25, "constant"),
     ]
+    assert "0.5, replaces 1e-09" in capsys.readouterr().err
+    curves = train(classified, used[0])[1].curves
+    assert curves[1]["val_mse"] == pytest.approx(curves[0]["val_mse"], rel=1e-5)
 
 
-def test_a_saved_model_runs_only_the_projects_unchanged_plugin(project, classified, walks):
+def test_a_saved_model_runs_only_the_projects_unchanged_plugin(project, classified):
     arm, plugin = Arm(net="plugins/cnn.py:Cnn", max_epochs=1), project / "plugins/cnn.py"
     folder = project / "model"
-    train_once(ArmRows.of(classified, arm), arm, Hardware()).ensemble.saved(walks).save(folder)
+    train(classified, arm)[0].save(folder)
     assert {path.name for path in folder.iterdir()} == {"model.json", "weights.npz"}
     code = plugin.read_text()
+    plugin.write_text(f"# A comment.\n{code}".replace("An example", "A"))
+    load_evaluator(folder)
     plugin.write_text(code.replace("draw / 2", "draw / 3"))
     with pytest.raises(ChessworthError, match=r"plugins/cnn\.py has changed"):
         load_evaluator(folder)
@@ -191,29 +230,19 @@ def test_a_saved_model_runs_only_the_projects_unchanged_plugin(project, classifi
         load_evaluator(folder)
 
 
-def test_checkpoints_are_found_again_only_with_the_same_data_params_and_code(project):
-    data, arm = project / "rows", Arm(net="plugins/cnn.py:Cnn")
-    data.write_text("rows")
-
-    def opened(arm):
-        return checkpoint_folder("arm", "chessworth.learning.training", data, [arm])
-
-    def left(arm):
-        with pytest.raises(KeyboardInterrupt), opened(arm) as folder:
+def test_checkpoints_are_found_again_and_outlive_another_trainings_success(project):
+    def left(identity):
+        with pytest.raises(KeyboardInterrupt), checkpoint_folder("arm", identity) as folder:
             raise KeyboardInterrupt
         return folder
 
-    folders = [left(arm), left(arm.model_copy(update={"patience": 9}))]
-    assert left(arm) == folders[0]
-    for path in (data, project / "plugins/cnn.py"):
-        path.write_text(path.read_text() + "\n")
-        folders.append(left(arm))
-    assert len(set(folders)) == 4
-    with opened(arm) as running:
-        with opened(arm) as twin:
-            assert twin != running
-        assert list(running.parent.iterdir()) == [running]
-    assert not running.exists()
+    interrupted = left({"patience": 1})
+    assert left({"patience": 1}) == interrupted
+    with checkpoint_folder("arm", {"patience": 2}) as running:
+        with checkpoint_folder("arm", {"patience": 2}) as twin:
+            assert len({twin, running, interrupted}) == 3
+        assert running.exists()
+    assert list(running.parent.iterdir()) == [interrupted]
 
 
 def test_a_dataset_has_fens_and_scores_for_both_sides(project, classified, monkeypatch):
@@ -276,11 +305,11 @@ def test_a_killed_stage_resumes_and_ends_with_the_same_weights(project, classifi
     seed = runs["a", "FINISHED"].data.params["seed"]
     for name in ("a", "a, seed 0", "a, seed 1"):
         curve = lab.mlflow().get_metric_history(runs[name, "FINISHED"].info.run_id, "val_mse")
-        assert [point.step for point in curve] == [0, 1, 2, 3]
+        assert [point.step for point in curve] == [0, 1, 2, 3, 4]  # the last is the saved model's
     settings = Arm.checked(arm | {"callbacks": []})
-    whole = train_once(ArmRows.of(classified, settings), settings, Hardware(), seed=int(seed))
+    whole, _ = train(classified, settings, int(seed))
     with np.load(project / "models/endgames/a/weights.npz") as saved:
-        assert all((saved[key] == array).all() for key, array in whole.ensemble.weights().items())
+        assert all((saved[key] == array).all() for key, array in whole.weights.items())
     assert not list(project.glob(".chessworth/checkpoints/*/*"))
     with pytest.raises(ChessworthError, match="holds no model"):
         load_evaluator(project / "models/endgames/a_small")
@@ -303,12 +332,12 @@ def test_the_pages_work_in_a_project(lab):
     add_the_pages_plugins(lab.folder)
     lab.change({"train_endgames": {"arms": ARMS}})
     stages = {f"train_endgames@{arm}" for arm in ARMS}
-    assert set(lab.repro()) == {*stages, "endgames", "report"}
+    assert set(lab.repro()) == {*stages, "endgames", "register", "report"}
     for line in blocks(PAGE, "sh")[0].splitlines()[1:]:
         lab.run(*shlex.split(line))
     plugin = lab.folder / "plugins/cnn.py"
     plugin.write_text(plugin.read_text().replace("ReLU", "GELU"))
-    assert lab.repro() == ["train_endgames@cnn", "endgames", "report"]
+    assert set(lab.repro()) == {"train_endgames@cnn", "endgames", "register", "report"}
 
     printed = lab.run(
         "python", "-c", "\n".join([*blocks("docs/notebook.md", "python"), AFTERWARDS])

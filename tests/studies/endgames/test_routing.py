@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from chessworth.board.notation import to_board
 from chessworth.board.position import from_frame, material_names
 from chessworth.compute.errors import ChessworthError
-from chessworth.studies.endgames.method.batch import Batch
-from chessworth.studies.endgames.method.routers import ROUTERS
-from chessworth.studies.endgames.method.routing import assign, choose_cuts, router_values
+from chessworth.learning.batch import Batch
+from chessworth.studies.endgames.method.routing import ROUTERS, assign, choose_cuts, router_values
 
 
 def batch(frame):

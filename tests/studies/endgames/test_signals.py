@@ -6,10 +6,10 @@ import torch
 
 from chessworth.board.position import from_frame
 from chessworth.compute.errors import ChessworthError
-from chessworth.learning.inference import predict
-from chessworth.studies.endgames.method.batch import Batch
+from chessworth.learning.batch import Batch
+from chessworth.learning.nets import predict
 from chessworth.studies.endgames.method.gates import inspect_gate
-from chessworth.studies.endgames.method.interface import make_net
+from chessworth.studies.endgames.method.nets import make_net
 from chessworth.studies.endgames.page.findings import gate_sentence
 from chessworth.studies.endgames.page.tables import gate_table
 

@@ -1,162 +1,141 @@
-"""What a sweep tunes. A study subclasses `Problem`, and declares the class in its `sweeps`."""
+"""What a sweep tunes: one arm of a task, with the values that each trial gives it."""
 
-import copy
 import hashlib
 import json
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+import math
 from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any
+
+import optuna
+import pytorch_lightning as pl
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.compute.settings import Settings
-from chessworth.lab.code import code_files, digests
+from chessworth.lab.arms import Search
 from chessworth.lab.params import section, update_params
-from chessworth.lab.provenance import file_hash
-from chessworth.lab.sweeps.settings import Search
-from chessworth.learning.settings import Choice, Space
-
-if TYPE_CHECKING:
-    import optuna
-
-    from chessworth.lab.sweeps.trials import TrackedTrial
-
-Tuned = TypeVar("Tuned", bound=Settings)
+from chessworth.lab.provenance import data_hash
+from chessworth.lab.run_logger import RunLogger
+from chessworth.lab.task import Task
+from chessworth.lab.tracking import Run, flattened
+from chessworth.learning.settings import Choice, Hardware, Training, check_space, overlaid
+from chessworth.learning.training import Diverged
 
 
-@dataclass(frozen=True)
-class Objective:
-    metric: str
-    """A trial's value is logged to MLflow as best_METRIC."""
-    label: str
-    """Its name within a sentence."""
-    maximise: bool = False
-    digits: int = 5
+class TrackedTrial(pl.Callback):
+    """An Optuna trial with its MLflow run. As a callback it prunes, on any number of devices.
 
-    def shown(self, value: float) -> str:
-        return f"{value:.{self.digits}f}"
-
-
-def _overlaid(params: dict[str, Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of nested params, with values set by their dotted names."""
-    params = copy.deepcopy(params)
-    for name, value in values.items():
-        *parents, last = name.split(".")
-        node = params
-        for key in parents:
-            if not isinstance(node.get(key), dict):
-                node[key] = {}
-            node = node[key]
-        node[last] = value
-    return params
-
-
-def _dotted(params: Mapping[str, Any]) -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in params.items():
-        if isinstance(value, Mapping):
-            flat |= {f"{key}.{name}": inner for name, inner in _dotted(value).items()}
-        else:
-            flat[key] = value
-    return flat
-
-
-class Problem(ABC, Generic[Tuned]):
-    """One arm of one study, as params.yaml, the code and the data now have it.
-
-    A subclass is built from an arm's name, or None for its default. Worker processes get it
-    pickled, so it loads its data only when it first evaluates.
+    optuna-integration's callback is for the `lightning` package, which does not mix with this one.
     """
 
-    study: ClassVar[str]
-    objective: ClassVar[Objective]
-    tuned: ClassVar[type[Settings]]
-    """The settings whose fields `sweep.STUDY.space` may name."""
-    irrelevant: ClassVar[Collection[str]] = ()
-    """The fields that play no part in a trial."""
+    def __init__(self, trial: optuna.Trial, run: Run) -> None:
+        self._trial = trial
+        self.number = trial.number
+        self.run = run
 
-    def __init__(
-        self,
-        arm: str,
-        *,
-        key: str,
-        current: Tuned,
-        datasets: Mapping[str, Path],
-        code: Iterable[str],
-        fixed: Any = None,
-        space: Space | None = None,
-        unused: Collection[str] = (),
-    ) -> None:
-        """`key` is where params.yaml holds `current`, dotted. `space` replaces the study's, from
-        which the `unused` params are otherwise dropped.
+    def report(self, step: int, value: float) -> bool:
+        """Give the value so far. True means stop: the trial is pruned, or has diverged.
 
-        Trials are comparable as long as the `datasets`, the modules in `code` with their imports,
-        the params outside the space and the JSON in `fixed` stay the same.
+        A child process may call this, so the answer is kept in the storage.
         """
-        self.arm, self.key, self.current, self.datasets = arm, key, current, datasets
-        self._code, self._fixed = list(code), fixed
-        self.search = section(f"sweep.{self.study}", Search)
-        if space:
-            self.check_space(space, f"params.yaml: {key}.space", current)
-        shared, used = self.search.space.items(), dict(current).keys() - set(unused)
-        self.space = space or {n: v for n, v in shared if n.partition(".")[0] in used}
+        if math.isfinite(value):
+            self._trial.report(value, step)
+            if not self._trial.should_prune():
+                return False
+        self._trial.set_user_attr("pruned_at", step)
+        return True
+
+    def pruned_at(self) -> int | None:
+        states = [optuna.trial.TrialState.RUNNING]
+        for trial in self._trial.study.get_trials(deepcopy=False, states=states):
+            if trial.number == self.number:
+                return trial.user_attrs.get("pruned_at")
+        return 0
+
+    def on_validation_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:
+        mse = float(trainer.callback_metrics["val_mse"])
+        pruned = trainer.is_global_zero and self.report(trainer.current_epoch, mse)
+        if trainer.strategy.broadcast(pruned):
+            trainer.should_stop = True
+
+
+class Problem:
+    """An arm as params.yaml, the code and the data now have it. Workers get it pickled."""
+
+    def __init__(self, task: Task[Any, Any]) -> None:
+        self.task = task
+        self.key = task.params.key(task.arm)
+        self.hardware = section("hardware", Hardware)
+        self.search = section(f"sweep.{task.study}", Search)
+        self.space = self.search.space_of(task.settings)
         if not self.space:
             raise ChessworthError(
-                f"sweep.{self.study}.space has no param of the arm '{arm}'. Add one."
+                f"sweep.{task.study}.space has no param of the arm '{task.arm}'. Add one."
             )
+        check_space(self.space, task.settings, f"params.yaml: {self.key}.space")
 
-    @abstractmethod
-    def evaluate(self, settings: Tuned, trial: "TrackedTrial") -> float:
-        """The objective's value. It is ignored if `trial.report` has pruned the trial."""
-
-    @classmethod
-    def check_space(cls, space: Space, where: str, base: Settings | None = None) -> None:
-        kind, params = (type(base), base.model_dump()) if base else (cls.tuned, {})
-        for name, values in space.items():
-            for value in values.choices or values.ends:
-                kind.checked(_overlaid(params, {name: value}), where)
+    def logged(self, settings: Training) -> dict[str, Any]:
+        """The params that bear on a trial, by their dotted names."""
+        params = settings.model_dump(mode="json", exclude=set(self.task.stage_only))
+        return {name: value for name, value in flattened(params) if value != []}
 
     @cached_property
     def name(self) -> str:
         """The Optuna study's name. It changes with all that makes trials incomparable."""
-        params = _dotted(self.current.model_dump(mode="json", exclude=set(self.irrelevant)))
-        identity = [
-            [file_hash(path) for path in self.datasets.values()],
-            digests(code_files(self._code)),
-            {name: values.model_dump() for name, values in self.space.items()},
-            self.search.model_dump(exclude={"space"}),
-            {name: value for name, value in params.items() if name not in self.space},
-            self._fixed,
-        ]
+        task = self.task
+        params = self.logged(task.settings)
+        identity = {
+            "data": data_hash(task.dataset),
+            "code": task.code(),
+            "space": {name: values.model_dump() for name, values in self.space.items()},
+            "search": self.search.model_dump(exclude={"space"}),
+            "fixed": {name: value for name, value in params.items() if name not in self.space},
+            "trial": task.trial_params(),
+            "seed": task.seeds[0],
+            "precision": self.hardware.precision,
+        }
         digest = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        return f"{self.study}-{self.arm}-{digest[:8]}"
+        return f"{task.study}-{task.arm}-{digest[:8]}"
 
     @cached_property
     def start(self) -> dict[str, Choice]:
         """The current values of the params that are searched, but for options left unset."""
-        params = _dotted(self.current.model_dump())
+        params = dict(flattened(self.task.settings.model_dump()))
         return {name: params[name] for name in self.space if name in params}
 
-    def suggest(self, trial: "optuna.Trial", name: str) -> Choice:
+    def suggest(self, trial: optuna.Trial, name: str) -> Choice:
         values = self.space[name]
         if values.choices:
             return trial.suggest_categorical(name, values.choices)
-        (low, high), kind = values.ends, type(self.start.get(name, sum(values.ends)))
-        if kind is int and low == int(low) and high == int(high):
+        low, high = values.ends
+        has_whole_ends = low == int(low) and high == int(high)
+        example = self.start.get(name, low + high)
+        if has_whole_ends and type(example) is int:
             return trial.suggest_int(name, int(low), int(high), log=values.log)
         return trial.suggest_float(name, low, high, log=values.log)
 
-    def settings(self, values: Mapping[str, Choice]) -> Tuned:
-        return self.current.checked(_overlaid(self.current.model_dump(), values), self.key)
+    def settings(self, values: dict[str, Choice]) -> Training:
+        current = self.task.settings
+        return current.checked(overlaid(current.model_dump(), values), self.key)
 
-    def apply(self, values: Mapping[str, Choice]) -> None:
+    def evaluate(self, settings: Training, trial: TrackedTrial) -> float:
+        """Train the arm's first seed, as its stage would. NaN if that diverges."""
+        task = self.task.with_settings(settings)
+        # Epochs say nothing about an objective that is measured afterwards, such as Elo.
+        callbacks = [trial] if task.objective.metric == "val_mse" else []
+        try:
+            model, result = task.train(
+                task.load(),
+                task.seeds[0],
+                self.hardware,
+                logger=RunLogger(trial.run),
+                callbacks=callbacks,
+            )
+        except Diverged:
+            return math.nan
+        return task.trial_value(model, result, trial.run)
+
+    def apply(self, values: dict[str, Choice]) -> None:
         """Write those that differ from the current ones into params.yaml."""
-        changes: dict[str, dict[str, Choice]] = {}
         for name, value in values.items():
             if (name, value) not in self.start.items():
-                parent, _, last = f"{self.key}.{name}".rpartition(".")
-                changes.setdefault(parent, {})[last] = value
-        for parent, changed in changes.items():
-            update_params(parent, changed)
+                parent, _, key = f"{self.key}.{name}".rpartition(".")
+                update_params(parent, {key: value})

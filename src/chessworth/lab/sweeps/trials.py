@@ -3,9 +3,7 @@
 import math
 import time
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import optuna
@@ -14,46 +12,18 @@ from optuna.trial import FrozenTrial, TrialState
 from chessworth.compute.progress import note
 from chessworth.lab.project import exclusive
 from chessworth.lab.provenance import this_process
-from chessworth.lab.sweeps.problem import Problem
+from chessworth.lab.sweeps.problem import Problem, TrackedTrial
 from chessworth.lab.sweeps.storage import GRACE
-from chessworth.lab.tracking import Run, tracked_run
+from chessworth.lab.tracking import tracked_run
 from chessworth.learning.settings import Choice
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED)
 
 
-@dataclass(frozen=True)
-class TrackedTrial:
-    """An Optuna trial and its MLflow run."""
-
-    _trial: optuna.Trial
-    run: Run
-
-    @property
-    def number(self) -> int:
-        return self._trial.number
-
-    def report(self, step: int, value: float) -> bool:
-        """Give the value so far. True means stop: the trial is pruned, or has diverged.
-
-        A child process may call this, so the verdict is kept in the storage.
-        """
-        if math.isfinite(value):
-            self._trial.report(value, step)
-            if not self._trial.should_prune():
-                return False
-        self._trial.set_user_attr("pruned_at", step)
-        return True
-
-    def pruned_at(self) -> int | None:
-        running = self._trial.study.get_trials(deepcopy=False, states=[TrialState.RUNNING])
-        return next((t.user_attrs.get("pruned_at") for t in running if t.number == self.number), 0)
-
-
 class Worker:
     """One process's part in a sweep. Its trials are children of the MLflow run `parent`."""
 
-    def __init__(self, study: optuna.Study, problem: Problem[Any], parent: str) -> None:
+    def __init__(self, study: optuna.Study, problem: Problem, parent: str) -> None:
         self._study, self._problem, self._parent = study, problem, parent
         self._seeded = False
         study.pruner = (
@@ -117,14 +87,15 @@ class Worker:
         return values
 
     def _evaluate(self, trial: optuna.Trial, values: dict[str, Choice]) -> float:
-        problem, objective = self._problem, self._problem.objective
+        problem = self._problem
+        task = problem.task
+        objective = task.objective
         settings = problem.settings(values)
-        params = settings.model_dump(exclude=set(problem.irrelevant))
         with tracked_run(
-            problem.study,
-            f"{problem.arm} trial {trial.number}",
-            params={"arm": problem.arm, **{k: v for k, v in params.items() if v != ()}},
-            datasets=problem.datasets,
+            task.experiment,
+            f"{task.arm} trial {trial.number}",
+            params={"arm": task.arm, **problem.logged(settings)},
+            datasets={task.study: task.dataset},
             tags={"optuna.study": self._study.study_name, "optuna.trial": str(trial.number)},
             parent=self._parent,
         ) as run:
@@ -134,11 +105,11 @@ class Worker:
             pruned = step is not None or not math.isfinite(value)
             run.set_tag("optuna.state", "pruned" if pruned else "complete")
             if not pruned:
-                run.log_metrics({f"best_{objective.metric}": value})
+                run.log_metrics(objective.metrics(value), step=settings.max_epochs)
         if pruned:
             note(f"Trial {trial.number}: pruned at step {step or 0}")
             raise optuna.TrialPruned
-        note(f"Trial {trial.number}: {objective.label} {objective.shown(value)}")
+        note(f"Trial {trial.number}: {objective.label} {value:.{objective.digits}f}")
         return value
 
 

@@ -10,13 +10,14 @@ STUDY = Study(
     },
     stages={
         "label_arena": "stages.label:run",
-        "fit_arena": "stages.fit:run",
+        "fit_arena": "task:run",
         "arena": "stages.play:run",
     },
     sections={"arena": "page.section:arena_section"},
     commands={name: f"command:{name}" for name in ("match", "export", "uci")},
     public={name: f"api:{name}" for name in ("match", "export", "uci", "load_table")},
     models={"arena": "method.saved:from_saved"},
-    checks={"fit_arena": "check:check_fit", "arena": "check:check_matches"},
-    sweeps={"arena": "sweep:ArenaProblem"},
+    checks={"arena": "settings:check_matches"},
+    tasks={"arena": "task:ArenaTask"},
+    arms={"arena": "settings:FitArena"},
 )

@@ -4,8 +4,9 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
+from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
-from chessworth.learning.settings import Training
+from chessworth.learning.settings import TaskParams, Training
 
 MOST_PLIES = 40
 
@@ -22,7 +23,7 @@ class Disturbance(Settings):
     plies: int = Field(default=4, ge=0)
     """Random safe moves in each variation."""
     thinned: float = Field(default=0.4, ge=0, le=1)
-    """The share of the variations that also lose one to three men."""
+    """The share of the variations that also lose one to three pieces."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """For those choices."""
 
@@ -78,7 +79,12 @@ class TrialMatch(MatchSettings):
     """The name or path of the table that each trial plays."""
 
 
-class FitArena(Settings):
+class FitArena(TaskParams):
+    """The `fit_arena` section."""
+
+    SECTION = "fit_arena"
+    DEFAULT_ARM = "tuned"
+
     tuned: TableTraining
     """The fit to the labels."""
     self_play: SelfPlay | None = None
@@ -87,6 +93,9 @@ class FitArena(Settings):
     """The match that rates a trial of `chessworth sweep arena`."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """For the order of the rows, and the choices in self-play."""
+
+    def by_arm(self) -> dict[str, Training]:
+        return {"tuned": self.tuned}
 
 
 class TermMatches(Settings):
@@ -107,3 +116,14 @@ class Arena(Settings):
     """`tuned+mobility` against `tuned`; null for none."""
     influence: TermMatches | None = None
     """Likewise for `tuned+influence`."""
+
+
+def check_matches(settings: Arena) -> None:
+    """The book must have openings enough."""
+    from chessworth.search.book.openings import openings
+
+    for name, match in settings:
+        try:
+            openings(match.games // 2 if match else 0, 0)
+        except ChessworthError as error:
+            raise ChessworthError(f"arena.{name}.games: {error}") from None

@@ -12,17 +12,17 @@ STUDY = Study(
     stages={
         "label_endgames": "stages.label:run",
         "classify": "stages.classify:run",
-        "train_endgames": "stages.train:run",
+        "train_endgames": "task:run",
         "endgames": "stages.compare:run",
         "sweep": "stages.sweep:run",
     },
     sections={"endgames": "page.section:endgames_section", "sweep": "page.sweep:sweep_section"},
     public={
-        "Batch": "method.batch:Batch",
         "EndgameData": "method.module:EndgameData",
         "EndgameModule": "method.module:EndgameModule",
     },
-    checks={"train_endgames": "check:check", "sweep": "sweep:check"},
-    models={"endgames": "method.evaluator:from_saved"},
-    sweeps={"endgames": "sweep:EndgameProblem"},
+    checks={"train_endgames": "settings:check_swept_arm"},
+    models={"endgames": "method.ensemble:from_saved"},
+    tasks={"endgames": "task:EndgameTask"},
+    arms={"endgames": "settings:TrainEndgames"},
 )

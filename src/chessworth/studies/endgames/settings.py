@@ -1,25 +1,29 @@
 """The params of the endgame study's three stages."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
+from chessworth.lab.arms import SweepStage
 from chessworth.learning.plugins import is_plugin
-from chessworth.learning.settings import Training
+from chessworth.learning.settings import (
+    ArmName,
+    NetChoice,
+    TaskParams,
+    Training,
+    built_in_or_plugin,
+    inheriting,
+)
 
 SMALL = "_small"
 SMALL_SHARE = 0.25
-"""An arm's sibling, named with this suffix, trains on this share of the games."""
+"""The model ARM_small trains on this share of the games."""
 TUNED, CONTROL = "_tuned", "_control"
 """ARM_tuned is compared with single_tuned, and ARM with ARM_control."""
 
-# The keys of `nets.NETS` and `routers.ROUTERS`. Checking the params must not import torch.
-BUILT_IN = {
-    "net": ("plain", "pieces", "graph", "features", "heads", "mixture"),
-    "router": ("degree", "walk", "random", "material"),
-}
+BUILT_IN_ROUTERS = ("degree", "walk", "random", "material")
 
 
 def arm_name(arm: str, share: float) -> str | None:
@@ -44,32 +48,29 @@ class Shared(Training):
     seeds: int = Field(default=3, ge=1)
     """Trainings of each arm, with the seeds 0, 1, 2 and so on."""
     small: bool = True
-    """Also train the sibling ARM_small, on a quarter of the games."""
+    """Also train the model ARM_small, on a quarter of the games."""
 
 
-class Arm(Shared):
+class Arm(Shared, NetChoice):
     """One model in the comparison."""
 
+    BUILT_IN = ("plain", "pieces", "graph", "features", "heads", "mixture")
+
     net: str = "plain"
-    """A built-in net, or a plug-in as plugins/FILE.py:CLASS."""
-    options: dict[str, JsonValue] = Field(default_factory=dict)
-    """Keyword arguments of the net's class."""
+    """plain, pieces, graph, features, heads, mixture, or a plug-in as plugins/FILE.py:CLASS."""
     router: str | None = None
-    """What makes this arm an ensemble: a built-in router, or plugins/FILE.py:FUNCTION."""
+    """What makes this arm an ensemble: degree, walk, random, material or plugins/FILE.py:NAME."""
     members: int = Field(default=4, ge=1, le=255)
     """Nets in the ensemble. Without a router there is one."""
     widen: int = Field(default=1, ge=1)
     """Widen each net until it has this many times the parameters."""
     curve: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = ()
-    """Shares of the training games for the learning curve, besides all and the sibling's."""
+    """Further shares of the training games, for the learning curve."""
 
-    @field_validator("net", "router")
+    @field_validator("router")
     @classmethod
-    def _known(cls, name: str | None, info: ValidationInfo) -> str | None:
-        names = BUILT_IN[str(info.field_name)]
-        if name is None or name in names or is_plugin(name):
-            return name
-        raise ValueError(f"choose from {', '.join(names)}, or name a plug-in: plugins/FILE.py:NAME")
+    def _known_router(cls, name: str | None) -> str | None:
+        return name and built_in_or_plugin(name, BUILT_IN_ROUTERS)
 
     @model_validator(mode="after")
     def _size_by_options(self) -> Self:
@@ -84,48 +85,41 @@ class Arm(Shared):
 
     @property
     def model_plugins(self) -> list[str]:
-        """The plug-ins that the trained model needs."""
         return [name for name in (self.net, self.router) if name and is_plugin(name)]
-
-    @property
-    def plugins(self) -> list[str]:
-        return self.model_plugins + super().plugins
 
     @property
     def unused(self) -> set[str]:
         sizes = {"width", "depth", "widen"} if is_plugin(self.net) else set()
         return sizes if self.router else {*sizes, "members"}
 
+    def logged(self) -> dict[str, Any]:
+        shown = super().logged().items()
+        return {key: value for key, value in shown if key not in ("curve", "small")}
 
-class TrainEndgames(Settings):
+
+class TrainEndgames(TaskParams):
     """The `train_endgames` section."""
+
+    SECTION = "train_endgames"
+    DEFAULT_ARM = "single"
 
     shared: Shared = Shared()
     """Defaults for the arms."""
-    arms: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Arm] = Field(min_length=1)
-    """By name. Once validated, each holds the shared values that it does not override."""
+    arms: dict[ArmName, Arm] = Field(min_length=1)
+    """By name. Each takes the shared values that it does not override."""
 
     @field_validator("arms")
     @classmethod
     def _inherit(cls, arms: dict[str, Arm], info: ValidationInfo) -> dict[str, Arm]:
-        shared = dict(info.data.get("shared", ()))
-        return {
-            name: arm.model_copy(
-                update=shared | {key: getattr(arm, key) for key in arm.model_fields_set}
-            )
-            for name, arm in arms.items()
-        }
+        return inheriting(arms, info.data.get("shared"))
 
     @model_validator(mode="after")
-    def _no_sibling_names(self) -> Self:
+    def _no_reserved_names(self) -> Self:
         if taken := [name for name in self.arms if name.endswith(SMALL)]:
-            raise ValueError(f"rename the arm '{taken[0]}': {SMALL} marks an arm's sibling")
+            raise ValueError(
+                f"rename the arm '{taken[0]}': {SMALL} marks a model of a quarter of the games"
+            )
         return self
-
-    def arm(self, name: str) -> Arm:
-        if name not in self.arms:
-            raise ChessworthError(f"There is no arm '{name}'. Choose from {', '.join(self.arms)}.")
-        return self.arms[name]
 
 
 class Endgames(Settings):
@@ -139,3 +133,12 @@ class Endgames(Settings):
     """The best net is scored with every depth of look-ahead up to this one."""
     engine_nodes: int = Field(default=1000, ge=1)
     """The node limit of the engine, as a baseline."""
+
+
+def check_swept_arm(settings: TrainEndgames) -> None:
+    """The arm that the stage `sweep` tunes must exist."""
+    arm = SweepStage.read().arm
+    if arm not in settings.arms:
+        raise ChessworthError(
+            f"params.yaml: sweep.arm is '{arm}'. Choose from {', '.join(settings.arms)}."
+        )

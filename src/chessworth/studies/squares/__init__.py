@@ -4,15 +4,19 @@ from chessworth.lab.registry import Study
 
 STUDY = Study(
     settings={"label_squares": "stages.label:LabelCorpora", "squares": "settings:Squares"},
-    stages={"label_squares": "stages.label:run", "squares": "stages.fit:run"},
+    stages={
+        "label_squares": "stages.label:run",
+        "train_squares": "task:run",
+        "squares": "stages.fit:run",
+    },
     sections={"squares": "page.section:report_section"},
     commands={"squares": "command:command"},
-    checks={"squares": "check:check"},
     public={
         "SquareData": "method.module:SquareData",
         "SquareModule": "method.module:SquareModule",
         "square_values": "api:square_values",
     },
     models={"squares": "method.evaluator:from_saved"},
-    sweeps={"squares": "sweep:SquareProblem"},
+    tasks={"squares": "task:SquareTask"},
+    arms={"squares": "settings:Squares"},
 )

@@ -4,13 +4,16 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from chessworth.compute.settings import Settings
-from chessworth.learning.settings import Training
+from chessworth.learning.settings import NetChoice, TaskParams, Training
 
 
-class PaperTraining(Training):
+class PaperTraining(NetChoice):
     """The paper's net. Each hidden layer is half as wide as the one before."""
 
+    BUILT_IN = ("paper",)
+
+    net: str = "paper"
+    """The built-in `paper`, or a plug-in as plugins/FILE.py:CLASS."""
     learning_rate: float = Field(default=0.03, gt=0)
     """Adam's step size."""
     batch_size: int = Field(default=16_384, ge=1)
@@ -44,7 +47,12 @@ class AdjustedTraining(Training):
         return {"width", "depth"}
 
 
-class Squares(Settings):
+class Squares(TaskParams):
+    """The `squares` section."""
+
+    SECTION = "squares"
+    DEFAULT_ARM = "adjusted"
+
     player: tuple[str, ...] = ("Kasparov",)
     """The player's name, or several aliases; null for no player."""
     min_games: int = Field(default=10, ge=2)
@@ -57,6 +65,9 @@ class Squares(Settings):
     """Training of the paper's net."""
     adjusted: AdjustedTraining = AdjustedTraining()
     """Training of the adjusted model."""
+
+    def by_arm(self) -> dict[str, Training]:
+        return {"paper": self.paper, "adjusted": self.adjusted}
 
     @field_validator("player", mode="before")
     @classmethod

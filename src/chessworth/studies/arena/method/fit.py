@@ -1,10 +1,8 @@
-"""Fit a table to labelled families, as a `SquareModule`.
+"""The net that fits a table to labelled families.
 
 The members of a family share most of what a table cannot see, such as the pawn structure and the
 kings' shelter. Differences between them are free of that, and are what a search compares.
 """
-
-from typing import Unpack
 
 import numpy as np
 import polars as pl
@@ -15,8 +13,6 @@ from torch.nn.functional import huber_loss
 from chessworth.board.position import KINGS, PAWNS, from_frame, white_to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.learning.data import Rows
-from chessworth.learning.settings import Hardware
-from chessworth.learning.training import Fit, FitOptions, fit
 from chessworth.search.table import (
     MATERIAL,
     REACHABLE,
@@ -26,7 +22,6 @@ from chessworth.search.table import (
 )
 from chessworth.studies.arena.method.scores import CEILING, siblings, squashed
 from chessworth.studies.arena.settings import TableTraining
-from chessworth.studies.squares.method.module import SquareData, SquareModule
 
 PAWN_RANK_SMOOTHING = 0.1
 """A pawn's value does leap from rank to rank, so its ranks get this share of the smoothing."""
@@ -35,7 +30,7 @@ BASE_SPEED = 4.0
 
 
 class TaperedNet(nn.Module):
-    """A table for each phase, blended. Each input holds a position, and then its sibling."""
+    """A table for each phase, blended. Each input holds a position, and then a variation of it."""
 
     def __init__(self, settings: TableTraining, rows: int) -> None:
         super().__init__()
@@ -71,7 +66,8 @@ class TaperedNet(nn.Module):
         return (self.settings.smoothing * rough + self.settings.symmetry * lopsided) / 2 / self.rows
 
 
-def _rows(labels: pl.DataFrame, part: str) -> Rows:
+def family_rows(labels: pl.DataFrame, part: str) -> Rows:
+    """Each position of a split, paired with the next of its family."""
     rows = labels.filter(split=part)
     if rows.is_empty():
         raise ChessworthError(f"No label is in the {part} part. Raise label_arena.labels.")
@@ -82,20 +78,7 @@ def _rows(labels: pl.DataFrame, part: str) -> Rows:
     return Rows(inputs, pawns.astype(np.float32))
 
 
-def fit_table(
-    labels: pl.DataFrame,
-    settings: TableTraining,
-    hardware: Hardware,
-    seed: int,
-    **options: Unpack[FitOptions],
-) -> tuple[PieceSquareTable, Fit]:
-    """Train on the training rows."""
-    training, validation = _rows(labels, "train"), _rows(labels, "validation")
-    net = TaperedNet(settings, len(training))
-    data = SquareData.of(
-        train=training, validation=validation, batch_size=settings.batch_size, seed=seed
-    )
-    result = fit(SquareModule(net), data, settings, hardware, seed=seed, **options)
+def table_of(net: TaperedNet) -> PieceSquareTable:
     values = net.values().detach().double().numpy()
     values[:, KINGS] -= values[:, KINGS].mean(axis=1, keepdims=True)
-    return PieceSquareTable("tuned", values * REACHABLE), result
+    return PieceSquareTable("tuned", values * REACHABLE)

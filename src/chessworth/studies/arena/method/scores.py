@@ -31,15 +31,22 @@ def table_columns(table: PieceSquareTable, rows: pl.DataFrame) -> Floats:
     return np.column_stack([table.evaluate(positions).pawns, 2.0 * white_to_move(positions) - 1])
 
 
-def table_mse(table: PieceSquareTable, labels: pl.DataFrame) -> Interval:
-    """The MSE on the test rows, in squashed pawns.
+def scaled_predictions(
+    table: PieceSquareTable, validation: pl.DataFrame, rows: pl.DataFrame
+) -> Floats:
+    """The table's evaluation of `rows`, in squashed pawns.
 
     A table plays the same at any scale. So each gets the scale, and the value for having the
     move, that suit it best on the validation rows.
     """
-    validation, test = (labels.filter(split=part) for part in ("validation", "test"))
-    known, new = (squashed(rows["pawns"].to_numpy()) for rows in (validation, test))
+    known = squashed(validation["pawns"].to_numpy())
     columns = table_columns(table, validation)
     best = least_squares(lambda weights: squashed(columns @ weights) - known, [1.0, 0.0]).x
-    errors = squashed(table_columns(table, test) @ best) - new
+    return squashed(table_columns(table, rows) @ best)
+
+
+def table_mse(table: PieceSquareTable, labels: pl.DataFrame) -> Interval:
+    """The MSE of `scaled_predictions` on the test rows."""
+    validation, test = (labels.filter(split=part) for part in ("validation", "test"))
+    errors = scaled_predictions(table, validation, test) - squashed(test["pawns"].to_numpy())
     return mean_interval(errors**2, test["group"].to_numpy())

@@ -1,5 +1,7 @@
 """What a net has to beat, and what it could hope for: a guess by material, and an engine."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -11,6 +13,11 @@ from chessworth.evaluators.protocol import Evaluator, require
 
 CALIBRATION = 2000
 """Validation positions from which an engine's pawns are turned into expected scores."""
+
+
+def called_rightly(predicted: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether the nearest of loss, draw and win is the true result."""
+    return np.round(2 * predicted) == 2 * scores
 
 
 def material_keys(positions: Positions) -> NDArray[np.int64]:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from chessworth.board.position import from_frame, material_names
 from chessworth.compute.errors import ChessworthError
 from chessworth.learning.intervals import mean_interval, paired_interval, verdict
-from chessworth.studies.endgames.settings import CONTROL, SMALL, TUNED, arm_name
+from chessworth.studies.endgames.method.baselines import called_rightly
+from chessworth.studies.endgames.settings import CONTROL, SMALL, TUNED, Arm, arm_name
 
 BASELINE = "single"
 CONTROLS = ("random", "wide")
@@ -21,11 +22,6 @@ _DIFFERENCES = pl.Schema(
     | dict.fromkeys(("difference", "low", "high", "ratio"), float)
     | {"verdict": str, "seeds": int, "one_seed": bool}
 )
-
-
-def called_rightly(predicted: NDArray[Any], scores: NDArray[Any]) -> NDArray[np.bool_]:
-    """Whether the nearest of loss, draw and win is the true result."""
-    return np.round(2 * predicted) == 2 * scores
 
 
 def summarise(
@@ -57,7 +53,7 @@ class Scored:
     """One arm at one share of the training games."""
 
     models: pl.DataFrame
-    """Its rows of `arms.predict_test`, one for each seed."""
+    """Its rows of the training stage's predictions, one for each seed."""
     errors: NDArray[np.float64]
     """Squared errors, shape (seeds, test positions)."""
     correct: NDArray[np.bool_]
@@ -184,7 +180,7 @@ def _by_member(ensembles: dict[str, Scored], baseline: Scored) -> Iterator[dict[
 def compare(
     predictions: pl.DataFrame, test: pl.DataFrame, titles: Mapping[str, str] | None = None
 ) -> ArmComparison:
-    """Compare the rows of `arms.predict_test`, for any arms, with the truth in `test`."""
+    """Compare the training stage's predictions, for any arms, with the truth in `test`."""
     groups = test["group"].to_numpy()
     points = {
         (str(arm), float(share)): Scored.of(models, test)
@@ -218,3 +214,31 @@ def compare(
             for (arm, share), scored in points.items()
         ),
     )
+
+
+_NETS = {
+    "plain": "plain net",
+    "pieces": "piece net",
+    "graph": "move-graph net",
+    "features": "net with more inputs",
+    "heads": "net with several heads",
+    "mixture": "mixture of experts",
+}
+_ROUTES = {
+    "degree": "by legal moves",
+    "walk": "by walk score",
+    "random": "at random",
+    "material": "by material",
+}
+
+
+def arm_title(name: str, arm: Arm) -> str:
+    words = _NETS.get(arm.net, arm.net.rpartition(":")[2])
+    if arm.widen > 1:
+        words = f"wide {words}"
+    if arm.router:
+        route = _ROUTES.get(arm.router, f"by {arm.router.rpartition(':')[2]}")
+        words = f"{arm.members} {'nets' if arm.net == 'plain' else '× ' + words}, {route}"
+    if name.endswith((TUNED, CONTROL)):
+        words += f", {name.rpartition('_')[2]}"
+    return words[0].upper() + words[1:]

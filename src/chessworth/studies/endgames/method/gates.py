@@ -9,9 +9,9 @@ import torch
 from numpy.typing import NDArray
 
 from chessworth.board.position import from_frame, material_names
+from chessworth.learning.batch import Batch
 from chessworth.studies.endgames.method.baselines import material_keys
-from chessworth.studies.endgames.method.batch import Batch
-from chessworth.studies.endgames.method.signals import FeatureNet
+from chessworth.studies.endgames.method.nets import FeatureNet
 
 WALK_BINS = 20
 

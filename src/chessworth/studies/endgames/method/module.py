@@ -14,12 +14,12 @@ from chessworth.board.position import COLUMNS, from_frame, piece_count
 from chessworth.compute.errors import ChessworthError
 from chessworth.games.split import PARTS
 from chessworth.lab.datasets import stored_rows
+from chessworth.learning.batch import Batch
 from chessworth.learning.data import RowData, Rows
-from chessworth.learning.inference import optional
 from chessworth.learning.module import Regressor
-from chessworth.studies.endgames.method.batch import Batch
+from chessworth.learning.nets import encoded, optional
 from chessworth.studies.endgames.method.features import SLOTS
-from chessworth.studies.endgames.method.interface import encoded, make_net
+from chessworth.studies.endgames.method.nets import make_net
 from chessworth.studies.endgames.method.routing import assign, choose_cuts, router_values
 
 NEEDED = (*COLUMNS, "score", "group", "split", "walk_adjudicated")
@@ -42,12 +42,12 @@ class EndgameModule(Regressor):
         width: int = 64,
         depth: int = 2,
         members: int = 1,
-        learning_rate: float = 0.001,
-        weight_decay: float = 0.0,
-        schedule: str = "constant",
+        learning_rate: float | None = None,
+        weight_decay: float | None = None,
+        schedule: str | None = None,
     ) -> None:
         super().__init__((), learning_rate, weight_decay, schedule)
-        self.save_hyperparameters(ignore=[] if isinstance(net, str) else ["net"])
+        self.save_arguments(net)
         if net is None and type(self).forward is not Regressor.forward:
             return
         if net is None or isinstance(net, str):
@@ -58,7 +58,7 @@ class EndgameModule(Regressor):
 
 
 @dataclass(frozen=True)
-class Part:
+class EncodedSplit:
     """One part of the split, as one kind of net and one router see it."""
 
     batch: Batch
@@ -109,6 +109,8 @@ class EndgameData(RowData):
     ) -> None:
         super().__init__(batch_size, seed)
         self.share, self.router, self.project = share, router, project
+        self.cuts: NDArray[np.float64] = np.empty(0)
+        """The router's numbers at which one member's rows end and the next one's begin."""
 
     def load(self, stage: str) -> dict[str, list[Rows]]:
         module = self.trainer.lightning_module if self.trainer else nn.Identity()
@@ -118,9 +120,11 @@ class EndgameData(RowData):
                 "An ensemble needs both EndgameModule(members=N) and EndgameData(router=NAME)."
             )
         frame = stored_rows("endgames", self.project, NEEDED)
-        train, validation, test = (Part.of(frame, part, nets[0], self.router) for part in PARTS)
+        train, validation, test = (
+            EncodedSplit.of(frame, part, nets[0], self.router) for part in PARTS
+        )
         chosen = train.sample(self.share, self.seed)
-        cuts = choose_cuts(train.values[chosen], validation.values, len(nets))
+        self.cuts = cuts = choose_cuts(train.values[chosen], validation.values, len(nets))
         masks = train.by_member(cuts, chosen)
         if stage == "fit":
             prepare(nets, train, masks, from_frame(frame.filter(pl.col("split") != "train")))
@@ -132,7 +136,10 @@ class EndgameData(RowData):
 
 
 def prepare(
-    nets: Sequence[nn.Module], train: Part, masks: list[NDArray[np.bool_]], held_out: NDArray[Any]
+    nets: Sequence[nn.Module],
+    train: EncodedSplit,
+    masks: list[NDArray[np.bool_]],
+    held_out: NDArray[Any],
 ) -> None:
     """Show each net that asks its training positions, and those that it must not learn from."""
     for net, mask in zip(nets, masks, strict=False):

@@ -17,7 +17,8 @@ from chessworth.board.symmetry import mirror_keys
 from chessworth.board.walks import random_below
 from chessworth.compute.kernels import kernel
 from chessworth.evaluators.exact import ExactEvaluator, wdl_score
-from chessworth.evaluators.lookahead import best_children, scores_by_rule
+from chessworth.evaluators.lookahead import best_children
+from chessworth.evaluators.rules import scores_by_rule
 from chessworth.studies.endgames.method.baselines import material_keys
 
 Chances: TypeAlias = NDArray[np.float32]

@@ -13,8 +13,8 @@ from torch import Tensor, nn
 from chessworth.board.position import Positions
 from chessworth.compute.executors import core_count
 from chessworth.evaluators.syzygy import Syzygy
+from chessworth.learning.batch import Batch
 from chessworth.learning.lookup import ABSENT, Lookup
-from chessworth.studies.endgames.method.batch import Batch
 from chessworth.studies.endgames.method.features import FACTS, piece_facts
 from chessworth.studies.endgames.method.neighbours import Chances, Neighbours
 from chessworth.studies.endgames.method.races import RACE_FACTS, race_facts

@@ -13,7 +13,8 @@ from chessworth.board.position import Positions, from_frame, material_names, whi
 from chessworth.evaluators.lookahead import Lookahead
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.learning.intervals import paired_interval, verdict
-from chessworth.studies.endgames.method.comparison import called_rightly, common_endings, summarise
+from chessworth.studies.endgames.method.baselines import called_rightly
+from chessworth.studies.endgames.method.comparison import common_endings, summarise
 
 MISTAKES = 3
 

@@ -5,27 +5,29 @@ from typing import Any
 import polars as pl
 
 from chessworth.board.position import from_frame
-from chessworth.compute.atomic import write_json, write_text
+from chessworth.compute.atomic import write_text
 from chessworth.compute.frames import read_parquet, write_csv
 from chessworth.games.split import PARTS
 from chessworth.lab.engine import project_engine
 from chessworth.lab.params import section
-from chessworth.lab.project import DATA, METRICS, MODELS, REPORTS
-from chessworth.lab.results import save_results
+from chessworth.lab.project import DATA, MODELS, REPORTS
+from chessworth.lab.publish import publish
 from chessworth.lab.tracking import tracked_run
 from chessworth.learning.saved import SavedModel
 from chessworth.studies.endgames.figures import comparison_svg
 from chessworth.studies.endgames.method.baselines import engine_baseline, material_baseline
-from chessworth.studies.endgames.method.classes import classify
-from chessworth.studies.endgames.method.comparison import ArmComparison, compare
-from chessworth.studies.endgames.method.distributions import Distributions, distributions
-from chessworth.studies.endgames.method.evaluator import EndgameEvaluator, from_saved
+from chessworth.studies.endgames.method.comparison import ArmComparison, arm_title, compare
+from chessworth.studies.endgames.method.distributions import (
+    Distributions,
+    distributions,
+    random_endgames,
+)
+from chessworth.studies.endgames.method.ensemble import EndgameEvaluator, from_saved
 from chessworth.studies.endgames.method.gates import Gate, inspect_gate
-from chessworth.studies.endgames.method.random_play import random_endgames
-from chessworth.studies.endgames.method.signals import FeatureNet
+from chessworth.studies.endgames.method.nets import FeatureNet
 from chessworth.studies.endgames.method.standing import NetsInContext, searched, standing
-from chessworth.studies.endgames.method.titles import arm_title
 from chessworth.studies.endgames.settings import TUNED, Arm, Classify, Endgames, TrainEndgames
+from chessworth.studies.endgames.stages.classify import classify
 
 CLASSIFIED = DATA / "classified" / "endgames.parquet"
 OUT = REPORTS / "endgames"
@@ -117,15 +119,15 @@ def run() -> None:
         for name, frame in tables.items():
             write_csv(OUT / f"{name}.csv", frame, decimals=5)
         write_text(OUT / "comparison.svg", comparison_svg(comparison, stands))
-        metrics = _metrics(comparison, spread, stands, gates)
-        write_json(METRICS / "endgames.json", metrics)
-        save_results("endgames", comparison=comparison, spread=spread, standing=stands, gates=gates)
-
-        tracked.log_metrics({"mse": {arm: row["mse"] for arm, row in metrics["arms"].items()}})
-        for name, row in metrics["baselines"].items():
-            tracked.log_metrics({"baseline": {name: {k: row[k] for k in ("mse", "accuracy")}}})
-        for plies, mse, accuracy in stands.by_depth.select("plies", "mse", "accuracy").rows():
-            tracked.log_metrics({"look_ahead": {"mse": mse, "accuracy": accuracy}}, step=plies)
-        tracked.log_file(OUT / "comparison.svg")
-        for name in tables:
-            tracked.log_file(OUT / f"{name}.csv", "tables")
+        publish(
+            "endgames",
+            tracked,
+            results={
+                "comparison": comparison,
+                "spread": spread,
+                "standing": stands,
+                "gates": gates,
+            },
+            metrics=_metrics(comparison, spread, stands, gates),
+            files=[OUT / "comparison.svg", *(OUT / f"{name}.csv" for name in tables)],
+        )

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from chessworth.board.position import Positions, piece_count, white_to_move
+from chessworth.board.position import STATE, Positions, piece_count, white_to_move
 from chessworth.evaluators.protocol import Evaluation
 from chessworth.learning.saved import SavedModel
+from chessworth.studies.squares.method.paper import state_rows
 from chessworth.studies.squares.method.sample import (
     METHODS,
     PLACEMENTS,
     Floats,
+    Sample,
     is_endgame,
     state_matrix,
 )
@@ -38,6 +41,24 @@ class SquareTable:
             pawns /= piece_count(positions)
         turn = np.where(white_to_move(positions), 1, -1)
         return Evaluation.of_pawns(pawns + turn * self.move[phase])
+
+
+def model_predictions(
+    table: SquareTable, sample: Sample, method: str
+) -> tuple[NDArray[np.intp], Floats, Floats]:
+    """For each example of a `method`: its position's index, the prediction and the target.
+
+    An example of the paper's is a piece. One of the adjusted method is a quiet position, which a
+    table of either method can be asked about.
+    """
+    if method == "paper":
+        states, targets = state_rows(sample)
+        rows = np.concatenate([own.nonzero()[0] for own in sample.own()])
+        return rows, table.table[0][states], targets.astype(np.float64)
+    quiet = sample.rows_of("adjusted")
+    positions = quiet.positions
+    positions[:, STATE] = quiet.turn > 0
+    return np.flatnonzero(sample.quiet), table.evaluate(positions).pawns, quiet.pawns
 
 
 def from_saved(model: SavedModel, name: str) -> SquareTable:

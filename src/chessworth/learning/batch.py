@@ -38,7 +38,7 @@ class PackedPlanes:
 
 @dataclass(frozen=True)
 class Batch:
-    """n endgames. Each array is worked out when it is first asked for."""
+    """n positions. Each array is worked out when it is first asked for."""
 
     positions: Positions
     """Shape (n, 8): the packed positions, with their real colours."""

@@ -1,20 +1,15 @@
-"""Put an arm through one step on a few positions, so that a mistake is named before training."""
+"""Put a net through one step on a few rows, so that a mistake is named before training."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from chessworth.board.notation import from_fens
 from chessworth.compute.errors import ChessworthError
-from chessworth.learning.callbacks import make_callback
+from chessworth.learning.batch import Batch
 from chessworth.learning.data import Rows
-from chessworth.learning.inference import optional
+from chessworth.learning.nets import encoded, optional, parameter_count
 from chessworth.learning.plugins import blamed
-from chessworth.studies.endgames.method.arms import module_of
-from chessworth.studies.endgames.method.batch import Batch
-from chessworth.studies.endgames.method.ensemble import Ensemble, parameter_count
-from chessworth.studies.endgames.method.interface import encoded
-from chessworth.studies.endgames.method.routing import router_values
-from chessworth.studies.endgames.settings import Arm
 
 # Seven, so that no other dimension is likely to pass for the number of rows.
 _SCORES = {
@@ -26,6 +21,12 @@ _SCORES = {
     "1K6/1P1k4/8/8/8/8/r7/2R5 w - - 0 1": 1.0,
     "8/8/8/4k3/4p3/4P3/4K3/8 b - - 0 1": 0.5,
 }
+EXAMPLE_TARGETS = np.array([*_SCORES.values()], np.float32)
+
+
+def example_batch() -> Batch:
+    """Seven endgames, with made-up walk scores."""
+    return Batch(from_fens([*_SCORES]), lambda: np.linspace(0, 1, len(_SCORES)))
 
 
 def _described(value: object) -> str:
@@ -34,14 +35,23 @@ def _described(value: object) -> str:
     return f"a {type(value).__name__}"
 
 
-def _try_net(net: nn.Module, name: str, batch: Batch) -> None:
-    rows = Rows(encoded(net, batch), np.array([*_SCORES.values()], np.float32))
+def rehearse_on_boards(net: nn.Module, name: str) -> None:
+    """For a net that takes the planes, or what its `encode` makes of a batch."""
+    batch = example_batch()
+    rows = Rows(encoded(net, batch), EXAMPLE_TARGETS)
+    if prepare := optional(net, "prepare"):
+        with blamed(name, "run"):
+            prepare(batch, batch.positions[:1])
+    rehearse(net, name, rows)
+
+
+@torch.random.fork_rng(devices=[])
+def rehearse(net: nn.Module, name: str, rows: Rows) -> None:
+    """Raise a ChessworthError if the net's output or loss for these rows has the wrong form."""
     if not parameter_count(net):
         raise ChessworthError(f"{name} has no parameters to train.")
     with blamed(name, "run"):
         inputs, targets = rows.tensors(np.arange(len(rows)))
-        if hook := optional(net, "prepare"):
-            hook(batch, batch.positions[:1])
         # A last batch may have one row, which a bare `squeeze()` turns into a scalar.
         for count in (len(rows), 1):
             scores = net.eval()(*(tensor[:count] for tensor in inputs))
@@ -58,14 +68,3 @@ def _try_net(net: nn.Module, name: str, batch: Batch) -> None:
                 f"The loss of {name} must be a scalar tensor with a gradient, such as a mean over "
                 f"the batch. It gave {_described(loss)}."
             )
-
-
-def rehearse(arm: Arm) -> None:
-    for callback in arm.callbacks:
-        make_callback(callback)
-    batch = Batch(Batch.from_fens([*_SCORES]).positions, lambda: np.linspace(0, 1, len(_SCORES)))
-    router_values(arm.router, batch)
-    ensemble = Ensemble.untrained(arm, np.zeros(1 if arm.router else 0), seed=0)
-    module_of(ensemble)
-    with torch.random.fork_rng(devices=[]):
-        _try_net(ensemble.nets[0], arm.net, batch)
