@@ -11,6 +11,7 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet
 from chessworth.games.split import PARTS
 from chessworth.lab.project import DATA
+from chessworth.lab.registry import declared, load
 from chessworth.learning.plugins import project_root
 
 _FILES = {
@@ -23,8 +24,6 @@ def stored_rows(
     name: str, project: str | Path | None = None, columns: Sequence[str] | None = None
 ) -> pl.DataFrame:
     """A dataset as its stage stored it, with packed positions."""
-    if name not in _FILES:
-        raise ChessworthError(f"There is no dataset {name!r}. Choose {' or '.join(_FILES)}.")
     return read_parquet(Path(project or project_root()) / _FILES[name], columns)
 
 
@@ -52,14 +51,21 @@ def _squares(rows: pl.DataFrame) -> pl.DataFrame:
 def load_dataset(
     name: str, split: str | None = None, *, project: str | Path | None = None
 ) -> pl.DataFrame:
-    """The labelled positions of `endgames` or `squares`, with a `fen` for each.
+    """The labelled positions of `endgames`, `squares` or `context`, with a `fen` for each.
 
     `split` keeps only `train`, `validation` or `test`. Endgames have `white_score`, which is what
-    models and `evaluate` give, and `mover_score`, which is what nets learn. Squares have `pawns`,
-    for White. `project` is the project's folder; by default the one that the current folder is in.
+    models and `evaluate` give, and `mover_score`, which is what nets learn. The others have
+    `pawns`, for White. `project` is the project's folder; by default the one that the current
+    folder is in.
     """
+    if name not in (names := [*_FILES, *declared("datasets")]):
+        raise ChessworthError(f"There is no dataset {name!r}. Choose from {', '.join(names)}.")
     if split is not None and split not in PARTS:
         raise ChessworthError(f"There is no split {split!r}. Choose from {', '.join(PARTS)}.")
+    if name not in _FILES:
+        folder = Path(project or project_root())
+        parts = [split] if split else PARTS
+        return pl.concat(load("datasets", name)(folder, part) for part in parts)
     rows = stored_rows(name, project)
     rows = rows.filter(split=split) if split else rows
     fens = pl.Series("fen", to_fens(from_frame(rows)), pl.String)

@@ -8,7 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Declaration = Literal[
-    "settings", "stages", "sections", "commands", "public", "models", "checks", "tasks", "arms"
+    "settings",
+    "stages",
+    "sections",
+    "commands",
+    "public",
+    "models",
+    "checks",
+    "datasets",
+    "tasks",
+    "arms",
 ]
 
 
@@ -34,6 +43,8 @@ class Study:
     It raises a ChessworthError, or returns texts by path. Those are written under data/checked,
     for stages to depend on.
     """
+    datasets: Mapping[str, str] = field(default_factory=dict)
+    """What `load_dataset(NAME)` calls with the project's folder and one split."""
     tasks: Mapping[str, str] = field(default_factory=dict)
     """By the study's name, its subclass of `lab.task.Task`, if it trains nets."""
     arms: Mapping[str, str] = field(default_factory=dict)

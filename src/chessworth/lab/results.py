@@ -26,7 +26,11 @@ FORMAT_VERSION = 1
 
 Measure = Literal["val_mse", "mae", "elo", "ami"]
 
-_MOVED: dict[str, str] = {}
+_MOVED = {
+    "studies.arena.method.match:MatchResult": "search.match:MatchResult",
+    "studies.fairy.method.survey:FairySurvey": "studies.fairy.method.comparison:MethodComparison",
+    "studies.influence.method.usual:Usual": "studies.influence.method.features:ScoreDistribution",
+}
 """Where a class is now, by the name under which a release stored it."""
 
 
@@ -70,7 +74,9 @@ def _decode(value: Any, arrays: Mapping[str, Any]) -> Any:
         return value
     ((kind, contents),) = value.items()
     contents = _decode(contents, arrays)
-    match _MOVED.get(kind, kind).split(":"):
+    if moved := _MOVED.get(kind.removeprefix("chessworth.")):
+        kind = f"chessworth.{moved}"
+    match kind.split(":"):
         case ["array"]:
             return arrays[contents]
         case ["frame"]:

@@ -79,6 +79,12 @@ class Regressor(pl.LightningModule):
             raise TypeError("An ensemble has no single output. Call a member: `module.nets[0]`.")
         return self.nets[0](*inputs)
 
+    def mse(self, predictions: Tensor, targets: Tensor) -> Tensor:
+        """What is logged, and without a net's own `loss` minimised."""
+        if predictions.shape != targets.shape:  # torch would broadcast (n, 1) against (n,)
+            raise ValueError(f"The net gave shape {tuple(predictions.shape)}. It must give (n,).")
+        return mse_loss(predictions.to(targets.dtype), targets)
+
     def _pairs(self, batch: Step) -> Iterator[tuple[int, nn.Module, Pair]]:
         if not isinstance(batch, dict):
             yield 0, self, batch
@@ -96,10 +102,10 @@ class Regressor(pl.LightningModule):
                 self._unlogged["train_loss"].append((loss.detach(), len(targets)))
                 if batch_idx % MSE_EVERY == 0 and targets.ndim == 1:
                     with torch.no_grad():
-                        mse = _mse(net(*inputs), targets)
+                        mse = self.mse(net(*inputs), targets)
                     self._unlogged["train_mse"].append((mse, len(targets)))
             else:
-                loss = _mse(net(*inputs), targets)
+                loss = self.mse(net(*inputs), targets)
                 self._unlogged["train_mse"].append((loss.detach(), len(targets)))
             penalty = optional(net, "penalty")
             losses.append(loss + penalty() if penalty else loss)
@@ -125,7 +131,7 @@ class Regressor(pl.LightningModule):
 
     def _evaluate(self, batch: Step, name: str) -> None:
         errors = {
-            member: (_mse(net(*inputs), targets), len(targets))
+            member: (self.mse(net(*inputs), targets), len(targets))
             for member, net, (inputs, targets) in self._pairs(batch)
         }
         self._log_mean(name, list(errors.values()), prog_bar=True)
@@ -165,9 +171,3 @@ class Regressor(pl.LightningModule):
         if device.type == "cpu":
             return batch
         return super().transfer_batch_to_device(batch, device, dataloader_idx)
-
-
-def _mse(predictions: Tensor, targets: Tensor) -> Tensor:
-    if predictions.shape != targets.shape:  # torch would broadcast (n, 1) against (n,)
-        raise ValueError(f"The net gave shape {tuple(predictions.shape)}. It must give (n,).")
-    return mse_loss(predictions.to(targets.dtype), targets)

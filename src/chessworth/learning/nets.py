@@ -61,7 +61,10 @@ def make_net(
     with blamed(name, f"be made with the options {options}"):
         net = kind(**options)
         if any(map(nn.parameter.is_lazy, net.parameters())):
-            predict(net, example or encoded(net, Batch.from_fens([_ANY_POSITION])))
+            inputs = example or encoded(net, Batch.from_fens([_ANY_POSITION]))
+            with torch.no_grad():
+                net.eval()(*(torch.tensor(np.asarray(array)) for array in inputs))
+            net.train()
     return net
 
 

@@ -261,7 +261,10 @@ def test_a_dataset_has_fens_and_scores_for_both_sides(project, classified, monke
         assert row["degree"] == board.legal_moves.count()
     documented = re.findall(r"`(\w+)`", (ROOT / "docs/notebook.md").read_text())
     assert {*test.columns, *classified.columns} <= set(documented)
-    for arguments, message in ((["pawns"], "endgames or"), (["endgames", "val"], "validation")):
+    for arguments, message in (
+        (["pawns"], "endgames, squares"),
+        (["endgames", "val"], "validation"),
+    ):
         with pytest.raises(ChessworthError, match=message):
             chessworth.load_dataset(*arguments)
 

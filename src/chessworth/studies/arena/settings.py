@@ -14,11 +14,11 @@ MOST_PLIES = 40
 class Disturbance(Settings):
     """The params section `label_arena`."""
 
-    labels: int = Field(default=100_000, ge=100)
+    labels: int = Field(default=400_000, ge=100)
     """The most positions to label."""
     nodes: int = Field(default=1, ge=1)
     """The engine's node limit. Stockfish finishes a search of one ply whatever the limit."""
-    family: int = Field(default=4, ge=2)
+    family: int = Field(default=5, ge=2)
     """Variations of each position of a game."""
     plies: int = Field(default=4, ge=0)
     """Random safe moves in each variation."""

@@ -19,10 +19,10 @@ from chessworth.learning.module import Regressor
 from chessworth.learning.saved import SavedModel
 from chessworth.learning.training import Fit
 from chessworth.search.book.openings import openings
+from chessworth.search.match import Contestant, play_match
 from chessworth.search.shipped.named import load_table
 from chessworth.studies.arena.figures import table_maps
 from chessworth.studies.arena.method.fit import TaperedNet, family_rows, table_of
-from chessworth.studies.arena.method.match import Contestant, play_match
 from chessworth.studies.arena.method.saved import from_saved, to_saved
 from chessworth.studies.arena.method.scores import scaled_predictions, squashed
 from chessworth.studies.arena.method.self_play import tune_by_play
