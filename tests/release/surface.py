@@ -28,6 +28,10 @@ CALLS = {
     "influence --square": ["influence", PINS, "--square=f3"],
     "fairy": ["fairy", "--method=published"],
     "fairy calibrated": ["fairy", "--method=calibrated", "--piece=amazon=QN"],
+    "coach": ["coach", GAMES, "--player=Kasparov", "--latest=1", "--nodes=100", "--out=lessons"],
+    "review": ["review", GAMES, "--game=1", "--nodes=100"],
+    "place": ["place", PINS, "--square=f3", "--nodes=100"],
+    "match": ["match", "tuned", "pesto", "--games=2", "--depth=1", "--out=match"],
 }
 
 
