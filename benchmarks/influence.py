@@ -3,10 +3,10 @@
 import io
 
 import chess.pgn
-import zstandard
 
 from benchmarks.measure import STARTER, Result, rate
 from chessworth.board.notation import from_boards
+from chessworth.games.text import read_text
 from chessworth.studies.influence.method.activity import activity
 from tests.studies.influence import oracle
 
@@ -14,9 +14,8 @@ GAMES, EVERY = 10, 8
 
 
 def _boards() -> list[chess.Board]:
-    with zstandard.open(STARTER / "masters.pgn.zst", "rb") as packed:
-        text = io.TextIOWrapper(packed, "utf-8")
-        games = [chess.pgn.read_game(text) for _ in range(GAMES)]
+    text = io.StringIO(read_text(STARTER / "masters.pgn.zst"))
+    games = [chess.pgn.read_game(text) for _ in range(GAMES)]
     return [node.board() for game in games for node in list(game.mainline())[10::EVERY]]
 
 

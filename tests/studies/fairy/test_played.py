@@ -104,7 +104,22 @@ def test_an_interrupt_stops_the_threads_in_the_middle_of_a_search(monkeypatch):
     assert not threads[0].is_alive()
 
 
-def test_the_shipped_values():
+def test_games_and_fit_are_those_that_made_the_shipped_values():
+    """If this fails, play the shipped values again, as docs/fairy.md says, and update it."""
+    found = played_value(piece("pao"), 2.7, PlayOptions(games=16))
+    assert found.games["moves"].list.len().sum() == 1150
+    assert found.fit.value == pytest.approx((1.9098, 0.2731, 3.5465), abs=1e-4)
+
+
+@pytest.mark.slow
+def test_a_shipped_value_is_played_again_exactly():
+    row = played_table().row(by_predicate=pl.col("piece") == "camel", named=True)
+    options = PlayOptions(games=row["games"], depth=row["depth"])
+    found = played_value(piece("camel"), row["start"], options).fit.value
+    assert [round(end, 2) for end in found] == [row["value"], row["low"], row["high"]]
+
+
+def test_the_shipped_values_are_complete_and_near_outside_ones():
     table = played_table()
     assert dict(table.select("piece", "betza").iter_rows()) | {"pawn": "fmWfcF"} == DISTINCT
     played = intervals_of(table)

@@ -13,6 +13,7 @@ from chessworth.compute.bundled import BUNDLED_TABLES
 from chessworth.compute.errors import ChessworthError
 
 FISCHER = "5k2/pp4p1/4pp2/1P6/7p/P3PKP1/5P1b/2B5 b"
+QUEENS_GAMBIT = "r1bq1rk1/pp1nbppp/2p1pn2/3p2B1/2PP4/2N1PN2/PP3PPP/2RQKB1R b K"
 
 
 def influence(*arguments):
@@ -50,6 +51,7 @@ def test_the_worst_piece_gets_its_blocker_named_and_is_not_sent_to_place():
     [
         (chess.STARTING_FEN, "c1", {"b2", "d2"}, {"d3", "d4"}),
         (chess.STARTING_FEN, "f8", {"e7", "g7"}, {"e6", "e5"}),  # out of turn
+        (QUEENS_GAMBIT, "c8", {"b7", "d7"}, {"b6", "b5", "Nb6"}),  # not ...Nb8
         ("4k3/8/8/8/8/8/5PPP/4K2R w K", "h1", {"e1", "h2"}, {"O-O", "Kd2", "Ke2"}),
         ("4k3/8/8/8/p7/Pp6/1P6/N3K3 w", "a1", {"a4", "b3"}, {None}),  # both exits lose the knight
     ],

@@ -122,6 +122,7 @@ const { add, squareName, Board, stepper } = (() => {
         choose(8 * onBoard((this.chosen >> 3) + ranks) + onBoard((this.chosen % 8) + files));
       };
       svg.setAttribute("role", "group");
+      svg.tabIndex = -1; // Chromium would make an SVG that hears focus events a tab stop
       this.cells.forEach((cell, square) => {
         cell.setAttribute("role", "button");
         cell.addEventListener("click", () => choose(square));

@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from chessworth.board.notation import from_boards
 from chessworth.board.position import PIECE_LETTERS, PIECE_NAMES, SQUARE_NAMES, piece_count
 from chessworth.board.tactics import gain_on, played, points
-from chessworth.studies.influence.method.activity import activity
-from chessworth.studies.influence.method.contacts import (
+from chessworth.studies.influence.method.activity import (
     MAX_NODES,
     NODE,
     ORDERS,
+    activity,
     attacks_by_kind,
     cleared,
     search,
@@ -220,10 +220,17 @@ def _hanging(board: chess.Board, owner: chess.Color) -> dict[chess.Square, int]:
 
 
 def _sound_moves(board: chess.Board, home: chess.Square) -> Iterator[chess.Move]:
-    """Moves that hang nothing new and allow no mate in one. Trading the piece off is not one."""
+    """Moves that hang nothing new and allow no mate in one.
+
+    It does not count to trade the piece off, or to bury another minor piece on the back rank.
+    """
+    back_rank = chess.BB_RANK_1 if board.turn else chess.BB_RANK_8
+    other_minors = chess.SquareSet((board.knights | board.bishops) & ~chess.BB_SQUARES[home])
     before = _hanging(board, board.turn)
     before.pop(home, None)
     for move in board.generate_legal_moves(to_mask=~board.kings):
+        if move.from_square in other_minors and back_rank & chess.BB_SQUARES[move.to_square]:
+            continue
         allowed = before | {move.to_square: 0}
         if move.from_square != home:
             allowed[move.to_square] = points(board, move.to_square)
@@ -254,4 +261,7 @@ def obstruction(board: chess.Board, home: chess.Square) -> Obstruction:
     best = max(scores, default=now)
     if best < now + LEAST_RELIEF:
         return Obstruction(SQUARE_NAMES[home], blockers, None, None)
-    return Obstruction(SQUARE_NAMES[home], blockers, board.san(moves[scores.index(best)]), best)
+    san = board.san(moves[scores.index(best)])
+    if board.was_into_check():  # the opponent's king is attacked already, so this gives no check
+        san = san.rstrip("+#")
+    return Obstruction(SQUARE_NAMES[home], blockers, san, best)
