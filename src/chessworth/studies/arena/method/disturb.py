@@ -5,28 +5,29 @@ compensation. A fit to their positions credits the square, or the piece, with th
 moves and random removals have none.
 """
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.board.attacks import Row, checkers, load, occupancy, store, whites_turn
 from chessworth.board.bits import mix, popcount
 from chessworth.board.movegen import MAX_MOVES, generate, play
-from chessworth.board.position import KINGS, PAWNS, STATE, Positions
+from chessworth.board.position import KINGS, PAWNS, STATE, Positions, material_counts
 from chessworth.board.rules import cleaned, playable
 from chessworth.board.walks import random_below
+from chessworth.compute.executors import run_shards
 from chessworth.compute.kernels import kernel
-from chessworth.search.alphabeta import (
-    Searcher,
-    blend,
-    search,
-    searcher,
-    table_sum,
-)
+from chessworth.search.alphabeta import Searcher, blend, search, searcher, table_sum
 from chessworth.search.table import FULL_PHASE, MATERIAL
 
 TRIES = 24
+"""Random moves that are tried for each safe one."""
+SHARD = 20_000
 MOST_LOST = 4
 """Pawns by which a removal may shift the balance of material."""
+
+_POINTS = np.array([1, 3, 3, 5, 9, 0, -1, -3, -3, -5, -9, 0])
 
 
 @kernel
@@ -46,13 +47,17 @@ def _is_quiet(material: Searcher, row: Row) -> bool:
 
 @kernel
 def _after_safe_moves(
-    material: Searcher, positions: Positions, plies: int, seed: int
+    material: Searcher, positions: Positions, plies: int, seed: int, first: int
 ) -> tuple[Positions, NDArray[np.bool_]]:
-    """Each position after random moves that take nothing and leave it quiet; and whether it is."""
+    """Each position after random moves that take nothing and leave it quiet; and whether it is.
+
+    The moves follow from the seed and the position's number, counted from `first`.
+    """
     after, quiet = positions.copy(), np.zeros(len(positions), np.bool_)
     moves = np.empty(MAX_MOVES, np.uint16)
     for index in range(len(positions)):
-        row, state = load(positions, index), mix(mix(np.uint64(seed)) + np.uint64(index))
+        row = load(positions, index)
+        state = mix(mix(np.uint64(seed)) + np.uint64(first + index))
         for _ in range(plies):
             count = generate(row, moves)
             for _ in range(TRIES if count else 0):
@@ -64,6 +69,13 @@ def _after_safe_moves(
         store(after, index, row)
         quiet[index] = generate(row, moves) > 0 and _is_quiet(material, row)
     return after, quiet
+
+
+def _disturb_shard(
+    plies: int, seed: int, shard: tuple[int, Positions]
+) -> tuple[Positions, NDArray[np.bool_]]:
+    first, positions = shard
+    return _after_safe_moves(searcher(MATERIAL, 0, None), positions, plies, seed, first)
 
 
 @kernel
@@ -78,20 +90,21 @@ def is_forcing(positions: Positions, moves: NDArray[np.uint16]) -> NDArray[np.bo
 
 
 def _thinned(positions: Positions, random: np.random.Generator) -> Positions:
-    """Each position without one to three of its men, where that leaves a game worth playing."""
-    men = np.bitwise_or.reduce(positions[:, :KINGS], axis=1)
-    present = np.unpackbits(men[:, None].view(np.uint8), axis=1, bitorder="little")
-    before, result = MATERIAL.evaluate(positions).pawns, positions.copy()
+    """Each position without one to three of its pieces, where that leaves a game worth playing."""
+    pieces = np.bitwise_or.reduce(positions[:, :KINGS], axis=1)
+    present = np.unpackbits(pieces[:, None].view(np.uint8), axis=1, bitorder="little")
+    before = material_counts(positions) @ _POINTS
+    result = positions.copy()
     waiting = np.arange(len(positions))
     for _ in range(4):
         squares = np.argsort(-random.random((len(waiting), 64)) * present[waiting])[:, :3]
         chosen = np.arange(3) <= random.integers(3, size=(len(waiting), 1))
         gone = np.bitwise_or.reduce(chosen.astype(np.uint64) << squares.astype(np.uint64), axis=1)
         tried = positions[waiting]
-        tried[:, :STATE] &= ~(gone & men[waiting])[:, None]
+        tried[:, :STATE] &= ~(gone & pieces[waiting])[:, None]
         tried = cleaned(tried)
-        shift = np.abs(MATERIAL.evaluate(tried).pawns - before[waiting])
-        good = playable(tried) & (shift <= MOST_LOST + 0.5)
+        shift = np.abs(material_counts(tried) @ _POINTS - before[waiting])
+        good = playable(tried) & (shift <= MOST_LOST)
         result[waiting[good]], waiting = tried[good], waiting[~good]
     return result
 
@@ -101,11 +114,17 @@ def families(
 ) -> tuple[Positions, NDArray[np.intp]]:
     """Up to `size` quiet variations of each root, and the index of each one's root.
 
-    A share `thinned` of them lose some men. Then all get `plies` random safe moves.
+    A share `thinned` of them lose some pieces. Then all get `plies` random safe moves.
     """
     random = np.random.default_rng(seed)
     root = np.repeat(np.arange(len(roots)), size)
-    positions, thin = roots[root], random.random(len(root)) < thinned
+    positions = roots[root]
+    thin = random.random(len(root)) < thinned
     positions[thin] = _thinned(positions[thin], random)
-    after, quiet = _after_safe_moves(searcher(MATERIAL, 0, None), positions, plies, seed)
+
+    shards = [(first, positions[first : first + SHARD]) for first in range(0, len(root), SHARD)]
+    after, quiet = np.empty_like(positions), np.empty(len(root), np.bool_)
+    for index, result in run_shards(functools.partial(_disturb_shard, plies, seed), shards):
+        rows = slice(index * SHARD, (index + 1) * SHARD)
+        after[rows], quiet[rows] = result
     return after[quiet], root[quiet]

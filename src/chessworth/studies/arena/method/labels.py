@@ -5,6 +5,7 @@ import polars as pl
 
 from chessworth.board.position import from_frame, to_frame
 from chessworth.board.symmetry import mirror_keys
+from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.studies.arena.method.disturb import families, is_forcing
 from chessworth.studies.arena.settings import Disturbance
@@ -21,6 +22,8 @@ def label_families(games: pl.DataFrame, settings: Disturbance, engine: Evaluator
     Each keeps its game's `group` and `split`. No position occurs twice, even as a mirror image.
     Positions whose best move is forcing are dropped. Checks matter most: where a search of one ply
     prefers a check, Stockfish 15 has often overlooked a defence, and is wrong by a piece.
+
+    An engine labels the positions in fixed blocks, which is four times as fast at one ply.
     """
     games = games.filter(pl.col("ply") >= FIRST_PLY)
     wanted = min(games.height, round(1.1 * settings.labels / settings.family))
@@ -30,7 +33,8 @@ def label_families(games: pl.DataFrame, settings: Disturbance, engine: Evaluator
     )
     first = np.sort(np.unique(mirror_keys(positions), return_index=True)[1])[: settings.labels]
     positions, family = positions[first], family[first]
-    labels = engine.evaluate(positions)
+    evaluate = engine.evaluate_in_blocks if isinstance(engine, Engine) else engine.evaluate
+    labels = evaluate(positions)
     frame = to_frame(positions).with_columns(
         *roots.select("group", "split")[family],
         family=pl.Series(family),
