@@ -1,4 +1,6 @@
 import json
+import shlex
+from pathlib import Path
 
 import chess
 import chess.pgn
@@ -10,7 +12,11 @@ import chessworth
 from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
+from chessworth.games.reading import read_games, read_one_game
+from chessworth.games.settings import GameFilter
+from chessworth.games.tags import ended_on_time
 from chessworth.studies.coach.method.selection import latest_games
+from tests.games.sites import chesscom_game, lichess_game, stand_in
 
 QUICK = {"nodes": 2000}
 
@@ -40,7 +46,7 @@ def test_a_knight_habit_is_found_from_recorded_evaluations(write_games, tmp_path
     )
     assert (found.lessons[0].topic, found.lessons[0].beyond_noise) == ("knight", True)
     assert [drill.played for drill in found.lessons[0].positions] == ["Nf3"] * 3
-    assert any("when you move a pawn" in strength for strength in found.strengths)
+    assert any("better than your opponents when you move a pawn" in one for one in found.strengths)
     assert not {"time trouble", "losses on time"} & set(topics)
     assert any("no clock times" in note for note in found.notes)
     assert not (tmp_path / "out/drills.pgn").exists()
@@ -113,8 +119,163 @@ def test_clocks_are_the_movers_own(stockfish, write_games, tmp_path):
     ],
 )
 def test_the_latest_games_in_either_order(dates, kept):
+    nothing = pl.lit(None, pl.String)
     games = pl.DataFrame({"number": [1, 2, 3, 4], "date": dates})
+    games = games.with_columns(utc_date=nothing, time=nothing)
     assert latest_games(games, 2)["number"].to_list() == kept
+
+
+@pytest.mark.parametrize(
+    ("tag", "values"),
+    [
+        ("UTCTime", ["21:40:07", "09:29:07", "21:40:06"]),
+        ("EndTime", ["1:10:00 PM PST", "9:30:00 AM PST", "12:05:00 PM PST"]),
+        ("UTCDate", ["2024.11.16", "2024.06.09", "2024.10.07"]),
+    ],
+)
+def test_the_latest_games_by_their_other_tags(write_games, tag, values):
+    date = "????.??.??" if tag == "UTCDate" else "2024.11.16"
+    path = write_games(*(("1. e4 *", {"Date": date, tag: value}) for value in values))
+    latest = latest_games(read_games([path], GameFilter(), keep_duplicates=True)[0], 2)
+    assert latest["number"].to_list() == [1, 3]
+    assert "?" not in latest["date"][0]
+
+
+@pytest.fixture
+def coached(monkeypatch, tmp_path):
+    """Coach Anna by the games' own evaluations, with no engine."""
+    monkeypatch.setattr("chessworth.studies.coach.api._can_do_without", lambda *_: True)
+    return lambda files=(), player="Anna", **options: chessworth.coach(
+        files, player, tmp_path / "out", labels="eval", **options
+    )
+
+
+def lost_with(*clocks):
+    """White, who is winning, is to move and loses. These are White's clocks."""
+    moves = ["Nf3", "Nf6", "Ng1", "Ng8"] * 2
+    notes = [note for clock in clocks for note in (f"[%clk {clock}]", f"[%clk {clocks[0]}]")]
+    pairs = zip(moves, notes, strict=False)
+    return " ".join(f"{move} {{[%eval 5] {note}}}" for move, note in pairs) + " 0-1"
+
+
+ENDINGS = {
+    "Boris won on time": True,
+    "Boris a gagné au temps": True,
+    "Boris ha ganado por tiempo": True,
+    "Boris venceu por tempo": True,
+    "Boris hat durch Zeitüberschreitung gewonnen": True,
+    "Boris выиграл по времени": True,
+    "Boris ha ganado por abandono": False,
+    "Boris won - game abandoned": False,
+    "Normal": False,
+    "Boris ameshinda": None,
+    None: None,
+}
+
+
+def test_endings_in_any_language():
+    assert {text: ended_on_time(text, ["Anna", "Boris"]) for text in ENDINGS} == ENDINGS
+    assert ended_on_time("Zeitnot won by resignation", ["Zeitnot", "Anna"]) is False
+    assert ended_on_time("time won on time", ["time", "Anna"])
+
+
+@pytest.mark.parametrize(
+    ("termination", "clocks", "on_time", "note"),
+    [
+        ("Time forfeit", ["0:10:00", "0:09:00", "0:00:04"], 1, ""),
+        ("Time forfeit", ["0:10:00", "0:09:55", "0:09:50"], 0, "probably left"),
+        ("Boris won on time", ["0:10:00", "0:09:55", "0:09:50"], 1, ""),
+        ("Boris ameshinda", ["0:10:00", "0:09:55"], 0, "'Boris ameshinda'"),
+    ],
+)
+def test_a_loss_on_time_needs_a_clock_that_could_run_out(
+    write_games, coached, termination, clocks, on_time, note
+):
+    tags = {"TimeControl": "600", "Termination": termination}
+    found = coached(write_games((lost_with(*clocks), tags)))
+    flags = [drill for one in found.lessons for drill in one.positions if drill.played is None]
+    assert found.record.losses_on_time == len(flags) == on_time
+    assert note in " ".join(found.notes)
+
+
+@pytest.mark.parametrize(
+    ("control", "clock", "note"),
+    [("1/259200", "0:10:00", "daily or correspondence"), ("60", "0:59", "ambiguous")],
+)
+def test_clocks_that_tell_nothing_are_left_out_with_a_note(
+    write_games, coached, control, clock, note
+):
+    found = coached(write_games((lost_with(clock, "0:01", "0:01"), {"TimeControl": control})))
+    assert not any("time trouble" in topic.topic for topic in found.topics)
+    assert note in " ".join(found.notes)
+
+
+def test_each_position_has_the_command_that_opens_its_game(write_games, coached, tmp_path):
+    quiet = ("1. d4 {[%eval 0]} d5 {[%eval 0]} *", {})
+    first = write_games(quiet, ("1. e5 *", {}), name="a.pgn")
+    second = write_games(quiet, (annotated(4), {"Black": "Carl"}), name="my games.pgn")
+    (drill, *_) = coached([first, second]).lessons[0].positions
+    _, _, file, _, number, *_ = shlex.split(drill.review)
+    assert (drill.game, file, number) == (4, str(second), "2")
+    assert read_one_game(Path(file), int(number))[0]["black"].item() == "Carl"
+    assert "my games.pgn&#39; --game 2" in (tmp_path / "out/index.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["moves.csv", "index.html"])
+def test_a_rerun_keeps_an_edited_file(write_games, coached, tmp_path, name):
+    path = write_games((annotated(4), {}))
+    coached(path)
+    coached(path)
+    output = tmp_path / "out" / name
+    output.write_text(edited := output.read_text() + "my note\n")
+    with pytest.raises(ChessworthError, match="--force"):
+        coached(path)
+    assert output.read_text() == edited
+
+
+@pytest.mark.parametrize("flag", ["--lichess", "--chesscom"])
+def test_an_account_is_coached_by_its_name(stockfish, monkeypatch, tmp_path, flag):
+    def run():
+        arguments = ["coach", flag, "anna", "--mirror", site.url, "--out", str(tmp_path), "--json"]
+        result = CliRunner().invoke(build_app(), [*arguments, "--nodes", "500", "--latest", "2"])
+        return json.loads(result.stdout), pl.read_csv(tmp_path / "moves.csv")
+
+    with stand_in(monkeypatch) as site:
+        site.lichess += map(lichess_game, range(3))
+        site.chesscom += map(chesscom_game, range(3))
+        found, moves = run()
+        assert (found["player"], found["games"]) == ("Anna", 2)
+        assert moves["san"].to_list() == ["d4", "d5", "c4", "c5"]
+        site.lichess.append(lichess_game(3))
+        site.chesscom.append(chesscom_game(3))
+        assert run()[1]["san"].to_list() == ["c4", "c5", "Nf3", "Nf6"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("daily-clocks.pgn", "hours-and-minutes.pgn", "termination-languages.pgn"),
+        *("latest-in-one-day.pgn", "latest-by-utc-date.pgn"),
+    ],
+)
+def test_the_reported_cases(stockfish, shared, tmp_path, name):
+    case = json.loads((shared / "data/reported/expected.json").read_text())[name]
+    right, latest = case["right"], 2 if "--latest 2" in case["command"] else None
+    found = chessworth.coach(
+        shared / "data/reported" / name, "pupil", tmp_path, latest=latest, nodes=200
+    )
+    moves = pl.read_csv(tmp_path / "moves.csv")
+    topics = [topic for topic in found.topics if "time trouble" in topic.topic]
+    cells = right.get("moves.csv", [])
+    ours = {
+        "games": found.games,
+        "time_trouble": any(topic.player or topic.peers for topic in topics),
+        "record": {key: getattr(found.record, key) for key in right.get("record", {})},
+        "moves.csv games": moves["game"].unique().sort().to_list(),
+        "moves.csv": [cell for cell in cells if moves.filter(**cell).height],
+    }
+    assert {key: ours[key] for key in right} == right
 
 
 @pytest.mark.parametrize(
@@ -125,6 +286,8 @@ def test_the_latest_games_in_either_order(dates, kept):
         ("Polgar, Judit", {"labels": "eval"}, r"no \[%eval\]"),
         ("Polgar, Judit", {"since": "2030"}, "loosen the filters"),
         ("Polgar, Judit", {"latest": 0}, "1 or more"),
+        ((), {}, "--player"),
+        ("Polgar, Judit", {"mirror": "http://127.0.0.1"}, "for an account"),
     ],
 )
 def test_bad_input_says_why_and_writes_nothing(write_games, tmp_path, player, options, message):

@@ -1,5 +1,6 @@
 """What a player should work on, and where a game turned."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal, Unpack
@@ -13,7 +14,8 @@ from chessworth.compute.outputs import output_file, output_folder
 from chessworth.compute.progress import note, warn
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.locate import find_stockfish
-from chessworth.games.reading import find_files, read_games, read_one_game
+from chessworth.games.accounts import Account, ChessCom, Lichess, fetch_account
+from chessworth.games.reading import Reading, find_files, read_games, read_one_game
 from chessworth.games.settings import GameFilter
 from chessworth.lab.evaluators import open_engine
 from chessworth.search.shipped.named import load_table
@@ -35,6 +37,19 @@ from chessworth.studies.coach.page.study import drills_pgn
 
 PAGE, MOVES, DRILLS = "index.html", "moves.csv", "drills.pgn"
 MANY_GAMES = 500
+ACCOUNT_GAMES = 200
+"""How many of an account's games are judged, unless `latest` says."""
+
+
+def _with_places(games: pl.DataFrame, reading: Reading, encoding: str | None) -> pl.DataFrame:
+    """Add each game's `file`, its `game_in_file`, and the `review` command that opens it."""
+    rows = []
+    for path, place in map(reading.locate, games["number"]):
+        file = str(path).encode(errors="replace").decode()
+        words = ["chessworth", "review", file, "--game", str(place), "--out", "game.html"]
+        words += ["--encoding", encoding] if encoding else []
+        rows.append((file, place, shlex.join(words)))
+    return games.hstack(pl.DataFrame(rows, ["file", "game_in_file", "review"], orient="row"))
 
 
 def _player_games(
@@ -57,8 +72,22 @@ def _player_games(
         if games.height < count:
             warn(f"left out {count - games.height:,} of the games, which have no [%eval] comments.")
     games = selection.latest_games(games, latest) if latest else games
+    games = _with_places(games, reading, filters.encoding)
     positions = positions.join(games.select("game", "as_white"), "game", maintain_order="left")
     return name, games, positions.with_columns(mine=pl.col("as_white") == pl.col("white_to_move"))
+
+
+def _check_sources(
+    paths: Sequence[Path], filters: GameFilter, accounts: Sequence[Account], mirror: str | None
+) -> None:
+    if not (paths or accounts):
+        raise ChessworthError(
+            "There are no games to read. Give a PGN file, --lichess NAME or --chesscom NAME."
+        )
+    if not (filters.players or accounts):
+        raise ChessworthError("There is no player to coach. Give a name with --player.")
+    if mirror and not accounts:
+        raise ChessworthError("--mirror is for an account. Give --lichess or --chesscom too.")
 
 
 def _can_do_without(evaluator: str | Path, labels: str) -> bool:
@@ -72,20 +101,25 @@ def _can_do_without(evaluator: str | Path, labels: str) -> bool:
     return False
 
 
-def _moves_table(moves: pl.DataFrame) -> pl.DataFrame:
-    return moves.drop_nulls("san").select(
+def _moves_table(games: pl.DataFrame, moves: pl.DataFrame) -> pl.DataFrame:
+    places = games.select("game", "file", "game_in_file")
+    played = moves.drop_nulls("san").join(places, "game", maintain_order="left")
+    return played.select(
         pl.col("number").alias("game"),
         pl.col("ply") + 1,
         *("san", "mine", "piece", "loss", "judgement", "chance", "phase", "seconds"),
-        *("hung_piece", "hung_square"),
+        *("hung_piece", "hung_square", "file", "game_in_file"),
     )
 
 
 def coach(
-    files: str | Path | Iterable[str | Path],
-    player: str | Sequence[str],
-    out: str | Path,
+    files: str | Path | Iterable[str | Path] = (),
+    player: str | Sequence[str] = (),
+    out: str | Path = "coaching",
     *,
+    lichess: str | None = None,
+    chesscom: str | None = None,
+    mirror: str | None = None,
     latest: int | None = None,
     labels: Literal["engine", "eval"] = "engine",
     since: str | None = None,
@@ -104,8 +138,12 @@ def coach(
     games that pass the filters, which are those of `ingest`. With `labels="eval"` moves are judged
     by the games' [%eval] comments. `nodes` is the engine's limit for its second look at a move.
 
-    Raises ChessworthError if the name fits no one or two people, or if `out` holds files of those
-    names that chessworth did not write, unless `force`.
+    `lichess` and `chesscom` name accounts, in place of `files` and `player` or beside them. Their
+    latest games, 200 by default, are kept as PGN in `out`, and a later call fetches only new ones.
+    `mirror` is another address with the same API.
+
+    Raises ChessworthError if the name fits no one or two people, or, unless `force`, if a file that
+    it would replace is not as chessworth left it.
     """
     if labels not in ("engine", "eval"):
         raise ChessworthError(f"There are no labels {labels!r}. Give `engine` or `eval`.")
@@ -113,11 +151,19 @@ def coach(
         raise ChessworthError(f"Cannot keep the latest {latest} games. Give 1 or more.")
     chosen = {"players": player, "since": since, "until": until, "time_controls": time_controls}
     filters = GameFilter.checked(chosen | {"encoding": encoding})
-    if not filters.players:
-        raise ChessworthError("There is no player to coach. Give a name.")
     paths = find_files([files] if isinstance(files, str | Path) else files)
+    named = {Lichess: lichess, ChessCom: chesscom}
+    accounts = [site(name, mirror) for site, name in named.items() if name is not None]
+    _check_sources(paths, filters, accounts, mirror)
+    if accounts and not paths:
+        latest = latest or ACCOUNT_GAMES
 
+    out = Path(out).expanduser()
     with output_folder(out, (PAGE, MOVES, DRILLS), force=force) as folder:
+        for account in accounts:
+            paths.append(fetch_account(account, out, latest or ACCOUNT_GAMES, filters, force))
+        players = (*filters.players, *(f"={account.name}" for account in accounts))
+        filters = filters.model_copy(update={"players": players})
         name, games, positions = _player_games(paths, filters, latest, labels == "eval")
         lacking = _can_do_without(evaluator, labels)
         engine = None if lacking else open_engine(evaluator, nodes=nodes, cache=cache, **uci)
@@ -136,7 +182,7 @@ def coach(
         )
         answered = sum(bool(drill.line) for own in drills.values() for drill in own)
         write_text(folder / PAGE, coach_page(found, moves, table, answered))
-        write_csv(folder / MOVES, _moves_table(moves))
+        write_csv(folder / MOVES, _moves_table(games, moves))
         if answered:
             write_text(folder / DRILLS, drills_pgn(name, drills))
     return found

@@ -8,7 +8,6 @@ import typer
 from chessworth.evaluators.arguments import Uci
 from chessworth.lab.options import (
     Encoding,
-    Files,
     Force,
     Json,
     NoCache,
@@ -30,13 +29,31 @@ def _say(text: str, indent: str = "") -> None:
 @engine_flags
 @game_flags(without=("min_rating", "max_rating", "max_games"))
 def coach_command(
-    files: Files,
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE]...", help="PGN files, compressed or not; folders; patterns."
+        ),
+    ] = None,
     player: Annotated[
-        list[str], typer.Option(metavar="NAME", help="Repeat it for one person's other accounts.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the page, moves and drills.")],
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Who to coach in the files; repeat it for other names."),
+    ] = None,
+    lichess: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Fetch this Lichess account's latest games.")
+    ] = None,
+    chesscom: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The same for a Chess.com account.")
+    ] = None,
+    mirror: Annotated[
+        str | None, typer.Option(metavar="URL", help="Another site with that account's API.")
+    ] = None,
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For the page, moves, drills and fetched games.")
+    ] = Path("coaching"),
     latest: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Only the N most recent games.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Only the N most recent games; 200 of an account."),
     ] = None,
     labels: Annotated[
         Literal["engine", "eval"], typer.Option(help="eval: judge by the games' own evaluations.")
@@ -52,16 +69,21 @@ def coach_command(
 ) -> None:
     """Find what a player should work on, with drills from their own games.
 
+    Give PGN files and --player, or an account alone, as in `chessworth coach --lichess NAME`.
+
     \b
     Example:
-      chessworth coach games.pgn --player anna --latest 200 --out anna
+      chessworth coach games.pgn --player Kasparov --latest 3 --out kasparov
     """
     from chessworth.studies.coach.api import PAGE, coach
 
     found = coach(
-        files,
-        player,
+        files or (),
+        player or (),
         out,
+        lichess=lichess,
+        chesscom=chesscom,
+        mirror=mirror,
         latest=latest,
         labels=labels,
         evaluator=evaluator,

@@ -44,7 +44,7 @@ def coach_player(
         record=record,
         summary=findings.summary_of(record, measured[0]),
         lessons=[findings.lesson_of(one, record, own[:SHOWN]) for one, own in taught],
-        strengths=[f"{findings.against_peers(o)} {findings.certainty(o)}" for o in strong[:SHOWN]],
+        strengths=[findings.strength_of(one) for one in strong[:SHOWN]],
         topics=[findings.topic_result(one) for one in measured],
         notes=findings.notes_on(games, moves),
     )

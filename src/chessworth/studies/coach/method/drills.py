@@ -44,6 +44,8 @@ class Drill:
     date: str | None
     link: str | None
     """To the game, if the PGN has an http or https address."""
+    review: str
+    """The command that opens the whole game."""
 
 
 def _drill(
@@ -66,6 +68,7 @@ def _drill(
         opponent=game["black" if board.turn else "white"],
         date=game["date"],
         link=game["link"],
+        review=game["review"],
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from chessworth.games.clocks import speed
 from chessworth.studies.coach.method.drills import Drill
 from chessworth.studies.coach.method.lessons import Measured
 from chessworth.studies.coach.method.topics import CLOCK, WINNING, Unit
@@ -103,7 +104,7 @@ def against_peers(one: Measured) -> str:
 
 def certainty(one: Measured) -> str:
     _, low, high = one.gap.difference
-    games = f"{one.games:,} game{'s' * (one.games != 1)}"
+    games = _games(one.games)
     if one.worse is None and (one.games < FEW_GAMES or math.isnan(low)):
         return f"With only {games} to go on, it is too early to say if you differ from them here."
     if one.worse is None:
@@ -114,6 +115,16 @@ def certainty(one: Measured) -> str:
     least, most = (_shown(one, end) for end in sorted((abs(low), abs(high))))
     unit = "percentage points" if _percent(one) else one.topic.unit
     return f"Too large for chance: over {games}, the true gap is likely {least} to {most} {unit}."
+
+
+def strength_of(one: Measured) -> str:
+    """It opens with the praise, since each topic's measure is of something that goes wrong."""
+    figures = {
+        "player": _shown(one, one.gap.player),
+        "peers": _shown(one, one.gap.peers),
+        "gap": _shown(one, -one.gap.difference.value),
+    }
+    return f"{one.topic.praise.format(**figures)} {certainty(one)}"
 
 
 def lesson_of(one: Measured, record: Record, positions: Sequence[Drill]) -> Lesson:
@@ -185,11 +196,52 @@ def notes_on(games: pl.DataFrame, moves: pl.DataFrame) -> list[str]:
             f"Your opponents were rated {abs(gap):.0f} points {'below' if gap > 0 else 'above'} "
             "you on average, so some of what differs here is only that."
         )
-    if (moves["seconds"] / moves["base_time"]).count() == 0:
+    return notes + _clock_notes(games, moves)
+
+
+def _games(count: int) -> str:
+    return f"{count:,} game{'s' * (count != 1)}"
+
+
+def _clock_notes(games: pl.DataFrame, moves: pl.DataFrame) -> list[str]:
+    """Which games the clock's topics leave out, and why."""
+    notes = []
+    by_game = moves.group_by("game").agg(
+        pl.col("on_time", "forfeit", "walked_away").first(),
+        has_clocks=pl.col("seconds").count() > 0,
+    )
+    daily = games.filter(speed() == "correspondence").height
+    unclear = games.filter("unclear_clocks").height
+    if daily:
+        notes.append(f"Time trouble leaves out {_games(daily)} of daily or correspondence chess.")
+    if unclear:
+        notes.append(
+            f"Time trouble leaves out {_games(unclear)} whose clock times are ambiguous, or do not "
+            "fit the TimeControl tag."
+        )
+    if daily + unclear < games.height and (moves["seconds"] / moves["base_time"]).count() == 0:
         notes.append(
             "These games have no clock times or no time control, so time trouble is left out. "
             "Export them with clocks to see it."
         )
-    if moves["on_time"].count() == 0:
+
+    tagged = games.filter(pl.col("termination").str.contains(r"\w"))
+    unread = tagged.join(by_game.filter(pl.col("on_time").is_null()), "game", "semi")
+    if tagged.is_empty():
         notes.append("These games have no Termination tag, so losses on time are left out.")
+    elif unread.height:
+        notes.append(
+            f"Losses on time leave out {_games(unread.height)} whose Termination tag could not be "
+            f"read, such as {unread['termination'][0][:60]!r}."
+        )
+    if left := by_game.filter("walked_away").height:
+        notes.append(
+            f"In {_games(left)} marked Time forfeit, the loser had plenty of time and probably "
+            "left. That does not count as a loss on time."
+        )
+    if unsure := by_game.filter("forfeit", ~pl.col("has_clocks")).height:
+        notes.append(
+            f"With no clocks to check, Time forfeit counts as a loss on time in {_games(unsure)}, "
+            "though Lichess also writes it for a player who left."
+        )
     return notes

@@ -15,6 +15,7 @@ from chessworth.evaluators.judging import (
     severity,
     winning_chance,
 )
+from chessworth.games.tags import ended_on_time
 from chessworth.studies.coach.method.analysis import Scores
 from chessworth.studies.coach.method.hanging import hanging_square
 from chessworth.studies.coach.method.openings import opening_family
@@ -24,7 +25,7 @@ ENDGAME_PIECES = 6
 """An endgame has at most this many knights, bishops, rooks and queens, as on Lichess."""
 
 _DESCRIBED = dict.fromkeys(("san", "piece", "hung_piece", "hung_square"), pl.String)
-_ON_TIME = r"(?i)\btime forfeit\b|\bon time\b"
+_TIME_FORFEIT = r"(?i)^time forfeit$"
 
 
 def board_of(row: dict[str, Any]) -> chess.Board:
@@ -50,13 +51,34 @@ def _game_facts(games: pl.DataFrame) -> pl.DataFrame:
     fields = pl.col("final_fen").str.split(" ")
     last_ply = 2 * (fields.list.get(5).cast(pl.Int64) - 1) + (fields.list.get(1) == "b")
     points = {"1-0": 1.0, "0-1": 0.0, "1/2-1/2": 0.5}
+    endings = games.select("termination", "white", "black").iter_rows()
+    on_time = [ended_on_time(text, names) for text, *names in endings]
     return games.select(
         "game",
         "number",
         "base_time",
         first_ply=last_ply - pl.col("plies"),
         white_score=pl.col("result").replace_strict(points, default=None, return_dtype=pl.Float64),
-        on_time=pl.col("termination").str.contains(_ON_TIME),
+        on_time=pl.Series(on_time, dtype=pl.Boolean),
+        forfeit=pl.col("termination").str.contains(_TIME_FORFEIT).fill_null(False),
+    )
+
+
+def _with_flags(moves: pl.DataFrame) -> pl.DataFrame:
+    """Add `walked_away` and `flagged`, and take the games of the first kind out of `on_time`.
+
+    Lichess writes Time forfeit also for a player who left. The clock tells: more than a fifth of
+    the time was left, and more than twice what that player had spent on any move of the game.
+    """
+    clock = pl.col("seconds").filter(pl.col("score") == 0).drop_nulls()
+    longest_move = (-clock.diff()).max()
+    has_plenty = clock.last() > pl.max_horizontal(pl.col("base_time").first() / 5, 2 * longest_move)
+    walked_away = pl.col("forfeit") & has_plenty.over("game").fill_null(False)
+    on_time = pl.col("on_time") & ~walked_away
+    return moves.with_columns(
+        walked_away=walked_away,
+        on_time=on_time,
+        flagged=pl.when(on_time.is_not_null()).then(on_time & (pl.col("score") == 0)),
     )
 
 
@@ -78,7 +100,7 @@ def judged_moves(games: pl.DataFrame, positions: pl.DataFrame, scores: Scores) -
     `san`, `piece`, `loss`, `judgement`: of the move; null in a game's last position.
     `hung_piece`, `hung_square`: what a mistake leaves to be taken.
     `seconds`: the time left before the move. `score`: 1, ½ or 0, as the game ended.
-    `flagged`: whether the game was lost on time; null without a Termination tag.
+    `flagged`: whether the game was lost on time; null where no Termination tag tells.
     `move_number`, `phase`, `opening`, and the position as `packed`.
     """
     packed, played = from_frame(positions), positions["move"].to_numpy()
@@ -115,7 +137,6 @@ def judged_moves(games: pl.DataFrame, positions: pl.DataFrame, scores: Scores) -
             .otherwise(pl.lit("middlegame")),
             seconds=pl.col("clock").shift(1).over("game"),
             score=score,
-            flagged=pl.when(pl.col("on_time").is_not_null()).then(pl.col("on_time") & (score == 0)),
         )
     )
-    return moves.join(_openings(games, moves), "game", maintain_order="left")
+    return _with_flags(moves).join(_openings(games, moves), "game", maintain_order="left")

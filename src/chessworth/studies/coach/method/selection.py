@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from chessworth.games.tags import day_span
+from chessworth.games.tags import day_span, time_of_day
 
 
 def own_games(games: pl.DataFrame, spellings: Sequence[str]) -> pl.DataFrame:
@@ -27,14 +27,18 @@ def with_evals(games: pl.DataFrame, positions: pl.DataFrame) -> pl.DataFrame:
 
 
 def latest_games(games: pl.DataFrame, count: int) -> pl.DataFrame:
-    """By date, and within a day by the way that the dates run: Lichess exports newest first.
+    """By date and time, and among equals by the way that those run: some sites export newest first.
 
     A game with no date counts as played with the one before it.
     """
-    days = pl.Series(
-        [(day_span(date or "") or [None])[0] for date in games["date"]], dtype=pl.Int64
-    )
+
+    def first_day(*dates: str | None) -> int | None:
+        spans = (day_span(date) for date in dates if date)
+        return next((span[0] for span in spans if span), None)
+
+    days = pl.Series(map(first_day, games["utc_date"], games["date"]), dtype=pl.Int64)
     days = days.forward_fill().backward_fill().fill_null(0)
-    direction = -1 if (days.diff() < 0).sum() > (days.diff() > 0).sum() else 1
-    order = pl.col("number") * direction
-    return games.sort(days, order).tail(count).sort("number")
+    times = games.select(time_of_day(pl.col("time"))).to_series().fill_null(0)
+    moments = 1_000_000 * days + times
+    direction = -1 if (moments.diff() < 0).sum() > (moments.diff() > 0).sum() else 1
+    return games.sort(moments, pl.col("number") * direction).tail(count).sort("number")

@@ -50,21 +50,37 @@ class Topic:
     measure: str
     """A sentence's start, with {} for the player's mean."""
     advice: str
+    praise: str
+    """As a strength, with {player}, {peers} and {gap} for the figures."""
     example: pl.Expr | None = None
     """How well a row shows the lesson, if that is not its cost."""
 
 
 def _losses(name: str, group: str, rows: pl.Expr, where: str, title: str, advice: str) -> Topic:
     rows &= _JUDGED
-    measure = f"You lose {{}} points a move {where}"
-    cost = pl.when(rows).then(_LOSS)
-    return Topic(name, group, "points a move", rows, _LOSS, pl.lit(1), cost, title, measure, advice)
+    return Topic(
+        name,
+        group,
+        "points a move",
+        rows,
+        value=_LOSS,
+        count=pl.lit(1),
+        cost=pl.when(rows).then(_LOSS),
+        title=title,
+        measure=f"You lose {{}} points a move {where}",
+        advice=advice,
+        praise=f"You play better than your opponents {where}: you give up only {{player}} points "
+        "a move, against their {peers}.",
+    )
 
 
 def _clock_games(name: str, rows: pl.Expr, bad: pl.Expr, cost: pl.Expr, *words: str) -> Topic:
-    title, measure, advice = words
+    title, measure, advice, praise = words
     value = 100 * bad.fill_null(False)
-    return Topic(name, CLOCK, "% of games", rows, value, pl.lit(1), cost, title, measure, advice)
+    count = pl.lit(1)
+    return Topic(
+        name, CLOCK, "% of games", rows, value, count, cost, title, measure, advice, praise
+    )
 
 
 def _pieces() -> list[Topic]:
@@ -140,6 +156,8 @@ def _tactics() -> list[Topic]:
             "Stop leaving pieces to be taken",
             "You leave a piece hanging {} times in 100 moves",
             "Before you move, picture the new position and ask what your opponent can take.",
+            "You keep your pieces safer than your opponents do: you leave one hanging only "
+            "{player} times in 100 moves, against their {peers}.",
         ),
         _losses(
             "missed chances",
@@ -183,6 +201,8 @@ def _advantage() -> list[Topic]:
             "Finish the games that you are winning",
             "You fail to win {}% of the games in which you have a winning position",
             "Play these positions out against an engine or a friend until you win them.",
+            "You finish won games better than your opponents do: you let only {player}% of them "
+            "slip, against their {peers}%.",
             # A bad move teaches more about this than a fallen flag does.
             pl.when(won & unwon).then(pl.max_horizontal(_LOSS, _FLAG_COST / 5)),
         ),
@@ -201,6 +221,8 @@ def _clock() -> list[Topic]:
             "Stop losing on time",
             "You lose {}% of your games on time",
             "Play slower games, or with an increment. Make obvious moves at once.",
+            "You handle the clock better than your opponents do: you lose only {player}% of your "
+            "games on time, against their {peers}%.",
         ),
         _clock_games(
             "reaching time trouble",
@@ -210,6 +232,8 @@ def _clock() -> list[Topic]:
             "Keep time for the end of the game",
             "You get down to a tenth of your time in {}% of your games",
             "Aim to have half your time left at move 20, or play with more time or an increment.",
+            "You keep more time in hand than your opponents do: you reach time trouble in only "
+            "{player}% of your games, against their {peers}%.",
         ),
         _losses(
             "time trouble",
@@ -239,6 +263,8 @@ def _placement(name: str) -> Topic:
         f"Find better squares for your {pieces}",
         f"Your {name}'s square is on average {{}} pawns worse than the best one",
         "When nothing is urgent, find your worst piece a better square.",
+        f"You find better squares for your {pieces} than your opponents do, by {{gap}} pawns on "
+        "average.",
         pl.when(misplaced & _LOSS.is_between(INACCURACY, 2 * BLUNDER)).then(_LOSS),
     )
 
