@@ -14,11 +14,12 @@ from pydantic import ValidationError
 
 from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.settings import Settings
 from chessworth.compute.sources import PACKAGE
 from chessworth.evaluators.locate import find_stockfish
 from chessworth.lab.params import read_params, update_params
 from chessworth.lab.registry import declared
-from chessworth.lab.schema import params_model
+from chessworth.lab.schema import check_params, params_model
 
 FILES = (
     ".dvc/config",
@@ -36,6 +37,7 @@ PIPELINE = Path("dvc.yaml")
 DEFAULT_PARAMS = PACKAGE / "defaults.yaml"
 """params.yaml as it is shipped. A checkout's own params.yaml is the user's to edit."""
 
+_ABSENT = object()
 _README = """\
 # {name}
 
@@ -117,29 +119,39 @@ def _required_params() -> Iterator[str]:
                 yield ".".join(map(str, problem["loc"]))
 
 
-def _add_param(name: str, defaults: dict[str, Any]) -> bool:
-    *parents, key = name.split(".")
-    wanted, present = defaults, read_params()
-    for parent in parents:
-        wanted, present = wanted.get(parent) or {}, present.get(parent) or {}
-        if not (isinstance(wanted, dict) and isinstance(present, dict)):
-            return False
-    if key not in wanted or key in present:
+def _find(values: Any, name: str) -> Any:
+    """What a dotted name holds in nested params or settings, or else _ABSENT."""
+    for key in name.split("."):
+        if not isinstance(values, dict | Settings):
+            return _ABSENT
+        values = dict(values).get(key, _ABSENT)
+    return values
+
+
+def _add_param(name: str, value: Any) -> bool:
+    if value is _ABSENT or _find(read_params(), name) is not _ABSENT:
         return False
-    update_params(".".join(parents), {key: wanted[key]})
+    section, _, key = name.rpartition(".")
+    update_params(section, {key: value})
     return True
 
 
 def add_missing_params() -> list[str]:
-    """Add to params.yaml, with the package's values, what the stages cannot run without.
+    """Add to params.yaml what the stages cannot run without, and return those keys.
 
-    A key that may be left out stays out, since its shipped value may not be what its absence means.
+    New sections get the package's values. Within a section, a key that may be left out stays out
+    unless dvc.yaml names it, since the shipped value may not be what its absence means.
     """
     defaults = read_params(DEFAULT_PARAMS)
-    sweeps = [f"sweep.{study}" for study in declared("sweeps")]
-    names = [*defaults, *sorted(set(_params_of_stages())), *sweeps]
-    added = [name for name in names if _add_param(name, defaults)]
-    return added + [name for name in _required_params() if _add_param(name, defaults)]
+    sweeps = [f"sweep.{study}" for study in declared("tasks")]
+    added = [name for name in [*defaults, *sweeps] if _add_param(name, _find(defaults, name))]
+    added += [name for name in _required_params() if _add_param(name, _find(defaults, name))]
+    in_effect = check_params()
+    for name in sorted(set(_params_of_stages())):
+        has_own_defaults = isinstance(_find(in_effect, name), Settings)
+        if _add_param(name, {} if has_own_defaults else _find(defaults, name)):
+            added.append(name)
+    return added
 
 
 def _lines(path: Path) -> list[str]:

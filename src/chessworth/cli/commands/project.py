@@ -73,7 +73,7 @@ def setup(
 
 
 def sweep(
-    study: Annotated[str, typer.Argument(help=f"One of {', '.join(declared('sweeps'))}.")],
+    study: Annotated[str, typer.Argument(help=f"One of {', '.join(declared('tasks'))}.")],
     trials: Annotated[int, typer.Option(min=1, help="The study's total, earlier trials included.")],
     arm: Annotated[str | None, typer.Option(help="Each study has a default.")] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Processes that run trials.")] = 1,
