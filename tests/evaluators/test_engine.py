@@ -7,9 +7,9 @@ from chessworth.board.notation import from_boards, from_fens, to_board, to_fens,
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.judging import move_values
-from chessworth.evaluators.locate import find_stockfish
-from chessworth.evaluators.probe import POSITION
 from chessworth.evaluators.protocol import require
+from chessworth.evaluators.settings import find_stockfish
+from chessworth.evaluators.uci import TRIAL_POSITION
 
 MATES = ["8/6Q1/8/8/8/5K2/7k/8 w", "8/6q1/8/8/8/5k2/7K/8 b", "8/6Q1/8/8/8/5K2/7k/8 b"]
 
@@ -111,7 +111,9 @@ def test_a_block_starts_again_after_a_crash(fake_engine, positions):
 
 def test_a_broken_engine_stops_the_run(fake_engine, positions):
     with pytest.raises(ChessworthError, match=r"keeps failing.*status 1"):
-        Engine(fake_engine(f"{POSITION!r} not in fen", "os._exit(1)"), nodes=1).evaluate(positions)
+        Engine(fake_engine(f"{TRIAL_POSITION!r} not in fen", "os._exit(1)"), nodes=1).evaluate(
+            positions
+        )
 
 
 def test_a_program_that_is_no_engine_is_named(tmp_path):

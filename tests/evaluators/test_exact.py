@@ -11,9 +11,9 @@ from chessworth.board.notation import from_fens
 from chessworth.board.position import to_frame
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.exact import Syzygy
 from chessworth.evaluators.judging import move_values
 from chessworth.evaluators.sheets import read_fens
-from chessworth.evaluators.syzygy import Syzygy
 from chessworth.evaluators.table import LabelTable
 from chessworth.games.text import read_text
 from chessworth.studies.endgames.method.labels import LabelEndgames, label_endgames, open_tables

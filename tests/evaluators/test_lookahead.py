@@ -10,9 +10,9 @@ from chessworth.board.symmetry import hashes
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators import lookahead
 from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.exact import Syzygy
 from chessworth.evaluators.lookahead import Lookahead, tree_sizes
 from chessworth.evaluators.protocol import Evaluation
-from chessworth.evaluators.syzygy import Syzygy
 from chessworth.lab.evaluators import evaluate
 from tests.evaluators.conftest import SYZYGY
 

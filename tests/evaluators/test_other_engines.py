@@ -17,9 +17,8 @@ from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators import engine as engines
 from chessworth.evaluators.engine import Engine
-from chessworth.evaluators.probe import POSITION
 from chessworth.evaluators.settings import EngineSettings
-from chessworth.evaluators.uci import Answer, read_answer
+from chessworth.evaluators.uci import TRIAL_POSITION, Answer, read_answer
 from chessworth.lab.engine import check
 
 CLASSICAL = {"Use NNUE": False}
@@ -150,10 +149,12 @@ def test_an_engine_that_ignores_nodes_is_refused_and_works_by_depth(name):
     path = installed(name)
     with pytest.raises(ChessworthError, match=r"does not obey `go nodes`.*--engine-depth"):
         Engine(path, nodes=5_000_000)
-    words = ["evaluate", POSITION, f"--with={path}", "--engine-depth=6", "--option=Hash=8"]
+    words = ["evaluate", TRIAL_POSITION, f"--with={path}", "--engine-depth=6", "--option=Hash=8"]
     result = CliRunner().invoke(build_app(), [*words, "--json"], catch_exceptions=False)
     options = {"Hash": 8} | ({"OwnBook": False} if name == "toga2" else {})
-    truth = python_chess_pawns(path, from_fens([POSITION]), chess.engine.Limit(depth=6), options)
+    truth = python_chess_pawns(
+        path, from_fens([TRIAL_POSITION]), chess.engine.Limit(depth=6), options
+    )
     assert [value["pawns"] for value in json.loads(result.stdout)] == truth
 
 
@@ -177,7 +178,7 @@ def test_a_move_with_no_score_is_called_so(fake_engine, positions):
     mute = 'print("bestmove a1a2", flush=True); continue'
     with pytest.raises(ChessworthError, match="no score"):
         Engine(fake_engine("True", mute), nodes=1)
-    engine = Engine(fake_engine(f"' b ' in fen and {POSITION!r} not in fen", mute), nodes=1)
+    engine = Engine(fake_engine(f"' b ' in fen and {TRIAL_POSITION!r} not in fen", mute), nodes=1)
     with pytest.raises(ChessworthError, match=r"over 1%.* gave no score"):
         engine.evaluate(positions)
 

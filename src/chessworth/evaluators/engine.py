@@ -24,13 +24,12 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.executors import core_count, run_shards
 from chessworth.compute.progress import note, progress, warn
 from chessworth.evaluators.arguments import Uci
-from chessworth.evaluators.locate import find_stockfish
-from chessworth.evaluators.probe import LONGER, probe
 from chessworth.evaluators.protocol import Evaluation, check_missing, lichess_score, mate_pawns
 from chessworth.evaluators.rules import RuledEvaluator, final_scores
-from chessworth.evaluators.settings import EngineSettings
+from chessworth.evaluators.settings import EngineSettings, find_stockfish
 from chessworth.evaluators.store import Label, Labels, open_store
 from chessworth.evaluators.uci import (
+    LONGER,
     START_TIMEOUT,
     Answer,
     EngineFailure,
@@ -39,6 +38,7 @@ from chessworth.evaluators.uci import (
     UciProcess,
     borrow,
     close_engines,
+    probe,
 )
 from chessworth.evaluators.uci_options import chosen_values
 

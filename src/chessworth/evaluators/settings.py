@@ -1,13 +1,18 @@
-"""How positions get their labels."""
+"""Which engine to run, and how."""
 
+import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, field_validator
 
+from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
 from chessworth.evaluators.arguments import Uci
+
+STOCKFISH = "CHESSWORTH_STOCKFISH"
 
 
 class EngineSettings(Settings):
@@ -46,12 +51,15 @@ class EngineSettings(Settings):
         return {"options": self.options, "timeout": self.timeout, "engine_depth": self.depth}
 
 
-class LabelSquares(Settings):
-    source: Literal["engine", "eval", "result"] = "engine"
-    """The engine, the [%eval] comments of the PGN file, or each game's result."""
-    nodes: int = Field(default=1000, ge=1)
-    """The engine's node limit for each position."""
-    first_ply: int = Field(default=10, ge=0)
-    """Leave out the positions before this many half-moves."""
-    clip: float = Field(default=10.0, gt=0)
-    """The largest label in pawns, either way. A mate counts as this much."""
+def find_stockfish() -> Path:
+    """CHESSWORTH_STOCKFISH if it is set, else `stockfish` on PATH or in /usr/games."""
+    if setting := os.environ.get(STOCKFISH):
+        if found := shutil.which(Path(setting).expanduser()):
+            return Path(found).absolute()
+        raise ChessworthError(f"{STOCKFISH} is {setting!r}, which is no program. Fix or unset it.")
+    if found := shutil.which("stockfish") or shutil.which("stockfish", path="/usr/games"):
+        return Path(found).absolute()
+    raise ChessworthError(
+        "Stockfish is not installed. Run `sudo apt-get install stockfish` or "
+        f"`brew install stockfish`, or set {STOCKFISH} to its path."
+    )

@@ -1,4 +1,4 @@
-"""Evaluate positions with an engine, a tablebase, a label table or a saved model."""
+"""Evaluate positions with an engine, a tablebase, a table, a net or a saved model."""
 
 import math
 import os
@@ -14,19 +14,21 @@ import numpy as np
 from chessworth.board.position import Positions
 from chessworth.compute.bundled import user_folder
 from chessworth.compute.errors import ChessworthError
-from chessworth.compute.progress import progress
+from chessworth.compute.progress import note, progress
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.engine import Engine
+from chessworth.evaluators.exact import Syzygy
 from chessworth.evaluators.fens import parse_fens
 from chessworth.evaluators.judging import MoveValue, move_values
 from chessworth.evaluators.lookahead import Lookahead
 from chessworth.evaluators.protocol import Evaluation, Evaluator, complete
 from chessworth.evaluators.rules import RuledEvaluator, late_clocks, with_rules
 from chessworth.evaluators.settings import EngineSettings
-from chessworth.evaluators.syzygy import Syzygy
 from chessworth.evaluators.table import LabelTable
+from chessworth.search.shipped.named import TABLE_NAMES, load_net, load_table, origin
 
 DEFAULT_NODES = 10_000
+_BUILT_IN = "nnue", *TABLE_NAMES
 _STEP = 20_000
 _SHOW_PROGRESS = Engine, Syzygy
 
@@ -54,11 +56,12 @@ def open_evaluator(
     cache: bool = True,
     **uci: Unpack[Uci],
 ) -> RuledEvaluator:
-    """Turn "stockfish", a path or your own evaluator into one that obeys the rules of chess.
+    """Turn a name, a path or your own evaluator into one that obeys the rules of chess.
 
-    The path is a UCI engine, a folder of Syzygy tables, a label table or a saved model. The rest
-    applies to engines: `nodes`; `cache`, to keep labels in the user's cache folder; UCI `options`
-    by name; a `timeout` in seconds a position; and `engine_depth`, which replaces `nodes`.
+    A name is "stockfish", "nnue" for the package's net, or that of a piece-square table. A path is
+    a UCI engine, a folder of Syzygy tables, a label table or a saved model. The rest applies to
+    engines: `nodes`; `cache`, to keep labels in the user's cache folder; UCI `options` by name; a
+    `timeout` in seconds a position; and `engine_depth`, which replaces `nodes`.
     """
     settings = EngineSettings.of(uci)
     if not isinstance(name, str | Path):
@@ -66,17 +69,12 @@ def open_evaluator(
     store = user_store() if cache else None
     if name == "stockfish":
         return Engine(nodes=nodes, store=store, **uci)
-    path = Path(name).expanduser()
-    if not (path.is_dir() or (path.is_file() and _is_table(path))):
-        if program := path if path.is_file() else shutil.which(path):
-            return Engine(Path(program), nodes=nodes, store=store, **uci)
-        raise ChessworthError(
-            f"There is no evaluator {str(name)!r}. Give `stockfish`, or the path of a UCI engine, "
-            "a folder of Syzygy tables, a label table or a saved model."
-        )
+    if program := _program(name):
+        return Engine(program, nodes=nodes, store=store, **uci)
+    evaluator = _open_built_in(name) or _open_path(name)
     if settings.options or settings.depth:
-        raise ChessworthError(f"{path} is no engine. Leave out the engine's options and depth.")
-    return with_rules(_open_folder(path)) if path.is_dir() else LabelTable(path)
+        raise ChessworthError(f"{name} is no engine. Leave out the engine's options and depth.")
+    return with_rules(evaluator)
 
 
 def open_engine(name: str | Path, *, nodes: int, cache: bool, **uci: Unpack[Uci]) -> Engine:
@@ -87,6 +85,42 @@ def open_engine(name: str | Path, *, nodes: int, cache: bool, **uci: Unpack[Uci]
             f"{name} cannot name better moves. Give `stockfish` or another UCI engine."
         )
     return engine
+
+
+def _program(name: str | Path) -> Path | None:
+    """The UCI engine that a path or a command stands for, if it does."""
+    path = Path(name).expanduser()
+    if name in _BUILT_IN or path.is_dir():
+        return None
+    if path.is_file():
+        return None if _is_table(path) else path
+    found = shutil.which(path)
+    return Path(found) if found else None
+
+
+def _open_built_in(name: str | Path) -> Evaluator | None:
+    """The package's net, which settles captures first, or a table. A note says whose it is."""
+    if name not in _BUILT_IN:
+        return None
+    if name == "nnue":
+        from chessworth.search.analysis import Quiescence
+
+        note("The net nnue is the package's.")
+        return Quiescence(load_net())
+    note(f"The table {name} is {origin(str(name))}.")
+    return load_table(name)
+
+
+def _open_path(name: str | Path) -> Evaluator:
+    path = Path(name).expanduser()
+    if path.is_dir():
+        return _open_folder(path)
+    if path.is_file():
+        return LabelTable(path)
+    raise ChessworthError(
+        f"There is no evaluator {str(name)!r}. Give stockfish, {', '.join(_BUILT_IN)}, or the path "
+        "of a UCI engine, a folder of Syzygy tables, a label table or a saved model."
+    )
 
 
 def _open_folder(path: Path) -> Evaluator:

@@ -47,13 +47,19 @@ def test_stepping_through_a_review(stockfish, blunders, tmp_path, visit, width):
     page.locator("#graph").click(position={"x": width * 5 / 6, "y": 20})
     assert board_on(page) == after(*game[:5])
     assert "queen on h5" in page.inner_text("#comments")
-    assert page.locator("#board .arrow").count() == 1
+    assert page.locator("#board .arrow").count() == 0
+    page.keyboard.press("ArrowLeft")
+    assert page.locator("#board .arrow").count() == 2
+    page.keyboard.press("ArrowRight")
     page.locator("#comments [data-side]:visible").first.click()
     page.keyboard.press("ArrowRight")
     assert board_on(page) == after(*game[:4], *found.moves[4].line[:2])
     page.keyboard.press("End")
     assert board_on(page) == after(*game)
     assert "Queen from d1" in page.inner_text(".track.gone")
+    page.locator(".track svg:visible").last.click()
+    assert page.evaluate("scrollY") > 0
+    assert page.locator("#board").bounding_box()["y"] >= 0
 
 
 def test_the_coaching_page_keeps_tags_as_text(stockfish, blunders, tmp_path, visit):

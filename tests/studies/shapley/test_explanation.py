@@ -7,8 +7,8 @@ import pytest
 from chessworth.board.notation import to_board, to_fens
 from chessworth.board.position import material_counts
 from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.exact import Syzygy
 from chessworth.evaluators.protocol import Evaluation
-from chessworth.evaluators.syzygy import Syzygy
 from chessworth.studies.shapley.method.claims import example_board, holds
 from chessworth.studies.shapley.method.explanation import (
     compare_evaluators,

@@ -51,7 +51,11 @@ def command(
         print_json(values)
         return
     header = ["White's score", "Pawns"]
-    print_table(["Position", *header], [[v.fen, *_cells(v.score, v.pawns)] for v in values])
+    print_table(
+        ["Position", *header],
+        [[v.fen, *_cells(v.score, v.pawns)] for v in values],
+        title=f"By {judge.name}",
+    )
     for value in values:
         if value.moves:
             rows = [[move.san, *_cells(move.score, move.pawns)] for move in value.moves]
