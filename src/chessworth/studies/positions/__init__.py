@@ -6,4 +6,5 @@ STUDY = Study(
     settings={"positions": "stages:PositionFiles"},
     stages={"positions": "stages:run"},
     checks={"positions": "stages:check"},
+    commands={"positions": "command:command"},
 )
