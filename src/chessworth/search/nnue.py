@@ -19,8 +19,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from chessworth.board.attacks import Row, side
-from chessworth.board.bits import ONE, lowest
+from chessworth.board.attacks import Row, kind_at, occupancy, side
+from chessworth.board.bits import EMPTY, ONE, bit, lowest
 from chessworth.board.position import KINGS, Positions, piece_boards, white_to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.kernels import kernel
@@ -196,15 +196,14 @@ def refresh(net: Net, ply: int, row: Row, white: bool) -> None:
     target, bias = _start(net, 2 * ply + white), _start(net, _BIAS)
     for unit in range(net["width"]):
         accumulators[target + unit] = features[bias + unit]
-    view = view_of(row, white)
-    for own in (True, False):
-        for kind in range(KINGS + 1):
-            pieces = row[kind] & side(row, own == white)
-            while pieces:
-                added = _start(net, feature(view, own, kind, lowest(pieces)))
-                pieces &= pieces - ONE
-                for unit in range(net["width"]):
-                    accumulators[target + unit] += features[added + unit]
+    view, pieces = view_of(row, white), occupancy(row)
+    while pieces:
+        square = lowest(pieces)
+        pieces &= pieces - ONE
+        own = side(row, white) & bit(square) != EMPTY
+        added = _start(net, feature(view, own, kind_at(row, square), square))
+        for unit in range(net["width"]):
+            accumulators[target + unit] += features[added + unit]
 
 
 @kernel

@@ -1,5 +1,6 @@
 import json
 
+import polars as pl
 import pytest
 
 import chessworth
@@ -15,9 +16,9 @@ def played(name, elo, margin=30):
     return MatchResult(name, "pesto", elo, elo - margin, elo + margin, 100, 40, 20, 40, 3, None)
 
 
-def section(tuned, influence):
+def section(fitted, influence, names=("fitted", "tuned")):
     """The better a table plays, the better it fits disturbed positions and the worse the others."""
-    elos = {"tuned": tuned, "shipped": 300, "pesto": 0, "adjusted": -200, "material": -500}
+    elos = {names[0]: fitted, names[1]: 300, "pesto": 0, "adjusted": -200, "material": -500}
     standings = [
         Standing(
             name,
@@ -29,8 +30,8 @@ def section(tuned, influence):
         )
         for name, elo in sorted(elos.items(), key=lambda item: -item[1])
     ]
-    terms = {"influence": TermTrial(played("", influence), played("", -400), 60)}
-    return arena_section(standings, terms, chessworth.load_table())
+    terms = {"influence": TermTrial(played("", influence or 0), played("", -400), 60)}
+    return arena_section(standings, {} if influence is None else terms, chessworth.load_table())
 
 
 @pytest.mark.parametrize(
@@ -44,10 +45,22 @@ def section(tuned, influence):
 def test_the_text_follows_the_intervals(elo, words, verdict, pairs):
     found = section(elo, elo)
     assert f"in this run {words} PeSTO" in found.findings[0]
-    assert f"{words} PeSTO" in found.card.answer
+    assert f"fitted in this run it scores 50%, and so {words} PeSTO" in found.card.answer
+    assert "the package's tuned table it scores 50%, and so beats PeSTO" in found.card.answer
     assert f"{pairs} of the {pairs} pairs" in found.findings[2]
     assert f" 0 of the {pairs} pairs" in found.findings[3]
     assert [claim.verdict for claim in found.claims] == [verdict, "contradicted"]
+
+
+def test_a_run_without_terms_claims_nothing_about_them():
+    found = section(20, None)
+    assert found.claims == []
+    assert "influence" not in " ".join(found.findings)
+    assert "arena.influence" in found.html
+
+
+def test_results_that_a_release_stored_get_the_present_names():
+    assert section(-100, 0, names=("tuned", "shipped")).findings == section(-100, 0).findings
 
 
 @pytest.mark.slow
@@ -63,10 +76,14 @@ def test_the_section_draws_on_a_phone(visit, tmp_path):
 @pytest.mark.xdist_group("repro")
 def test_a_run_rates_its_own_table(finished):
     metrics = json.loads((finished.folder / "reports/metrics/arena.json").read_text())
-    assert metrics.keys() >= {"material-pesto", "tuned+influence-tuned", "tuned+mobility-tuned"}
+    assert metrics.keys() >= {"material-pesto", "shipped-pesto", "tuned+mobility-tuned"}
     table = finished.folder / "reports/arena/tuned.csv"
     again = chessworth.match(table, "pesto", games=20, depth=2)
     assert metrics["tuned-pesto"]["elo"] == pytest.approx(again.elo, abs=0.06)
+    ranking = dict(pl.read_csv(table.with_name("ranking.csv")).select("table", "elo").rows())
+    assert ranking["fitted"] == pytest.approx(again.elo, abs=0.001)
+    packaged = chessworth.match("tuned", "pesto", games=20, depth=2)
+    assert ranking["tuned"] == pytest.approx(packaged.elo, abs=0.001)
     fen = "4k3/8/8/8/8/8/8/RN2K3 w - - 0 1"
     answer = finished.run("chessworth", "evaluate", fen, "--with", "models/arena/tuned", "--json")
     assert json.loads(answer)[0]["pawns"] > 4

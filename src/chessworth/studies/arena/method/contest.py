@@ -14,6 +14,9 @@ from chessworth.search.table import PieceSquareTable
 from chessworth.studies.arena.method.scores import table_mse
 from chessworth.studies.arena.settings import MatchSettings, TermMatches
 
+FITTED = "fitted"
+"""The name of the table that a run makes. `tuned` is the package's."""
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -35,7 +38,7 @@ class TermTrial:
     assumed_cost: float
     """A node's time with the term, over that without."""
     measured_cost: float | None = None
-    """Only in results that 0.2 stored. A timing would make every run's results differ."""
+    """Only in results that earlier releases stored. A timing would differ in every run."""
 
 
 def rank_tables(

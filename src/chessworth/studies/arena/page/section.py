@@ -1,5 +1,6 @@
 """The arena's part of the report."""
 
+import dataclasses
 from itertools import combinations
 
 import plotly.graph_objects as go
@@ -8,15 +9,21 @@ from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_o
 from chessworth.search.match import MatchResult
 from chessworth.search.table import PieceSquareTable
 from chessworth.studies.arena.figures import ranking_svg, table_maps
-from chessworth.studies.arena.method.contest import Standing, TermTrial
+from chessworth.studies.arena.method.contest import FITTED, Standing, TermTrial
 
 NAMES = {
     "material": "Material alone",
     "paper": "Mean evaluations",
     "adjusted": "Adjusted values",
-    "tuned": "Tuned in this run",
-    "shipped": "Tuned, as shipped",
+    FITTED: "Fitted in this run",
+    "tuned": "The package's tuned table",
     "pesto": "PeSTO",
+}
+_IN_WORDS = {
+    "paper": "the mean evaluations",
+    "adjusted": "the adjusted values",
+    FITTED: "the values fitted in this run",
+    "tuned": "the package's tuned table",
 }
 LABELS = {"disturbed": "disturbed positions", "games": "positions from games"}
 
@@ -50,16 +57,16 @@ def _fit_and_play(standings: list[Standing], labels: str) -> str:
 def _findings(
     standings: list[Standing], matches: dict[str, MatchResult], terms: dict[str, TermTrial]
 ) -> list[str]:
-    tuned, shipped = matches["tuned"], matches["shipped"]
-    others = "; ".join(f"{n} {_elo(m)}" for n, m in matches.items() if m not in (tuned, shipped))
+    tuned, fitted = matches["tuned"], matches[FITTED]
+    others = [f"{name} {_elo(m)}" for name, m in matches.items() if name not in ("tuned", FITTED)]
     return [
-        f"The table tuned in this run {_versus(tuned)} PeSTO: {_elo(tuned)}, over "
-        f"{tuned.games:,} games at {tuned.limits}. The one that ships in the package "
-        f"{_versus(shipped)} PeSTO: {_elo(shipped)}.",
-        f"The other tables against PeSTO: {others}.",
+        f"The package's table, tuned, {_versus(tuned)} PeSTO: {_elo(tuned)}, over "
+        f"{tuned.games:,} games at {tuned.limits}. The table fitted in this run "
+        f"{_versus(fitted)} PeSTO: {_elo(fitted)}.",
+        f"The other tables against PeSTO: {'; '.join(others)}.",
         *(_fit_and_play(standings, labels) for labels in LABELS),
         *(
-            f"Adding {term} to the tuned table {_effect(trial.equal_depth)} at equal depth: "
+            f"Adding {term} to the fitted table {_effect(trial.equal_depth)} at equal depth: "
             f"{_elo(trial.equal_depth)}. With its cost in time counted, it "
             f"{_effect(trial.equal_time)}: {_elo(trial.equal_time)}."
             for term, trial in terms.items()
@@ -74,7 +81,7 @@ def _claims(terms: dict[str, TermTrial]) -> list[Claim]:
         Claim(
             "Jerz (2008)",
             f"The diagrams can improve a search's evaluation of its leaves (tested {how}).",
-            f"Adding them to the tuned table gives {_elo(match)}.",
+            f"Adding them to the fitted table gives {_elo(match)}.",
             verdict_of(match.interval.exceeds(0)),
         )
         for how, match in (
@@ -84,22 +91,27 @@ def _claims(terms: dict[str, TermTrial]) -> list[Claim]:
     ]
 
 
+def _points(match: MatchResult) -> str:
+    return f"{(match.wins + match.draws / 2) / match.games:.0%}"
+
+
 def _card(standings: list[Standing], matches: dict[str, MatchResult]) -> Card:
-    tuned, material = matches["tuned"], matches["material"]
-    opening = (
-        "Yes" if tuned.low > material.high else "No" if tuned.high < material.low else "Unclear"
+    """It speaks of the chart's top bar, the run's own table, and material alone."""
+    material = matches["material"]
+    best = max(matches.keys() - {"material"}, key=lambda name: (matches[name].elo, name))
+    top = matches[best]
+    answer = "Yes" if top.low > material.high else "No" if top.high < material.low else "Unclear"
+    results = " ".join(
+        f"With {_IN_WORDS[name]} it scores {_points(matches[name])}, and so "
+        f"{_versus(matches[name])} PeSTO."
+        for name in dict.fromkeys([best, FITTED])
     )
-
-    def points(match: MatchResult) -> str:
-        return f"{(match.wins + match.draws / 2) / match.games:.0%}"
-
     return Card(
         "Does knowing what squares are worth win games?",
-        f"{opening}. Against PeSTO, the square values that engine authors copy, a small program "
-        f"that only counts material scores {points(material)}. With the values tuned in this run "
-        f"it scores {points(tuned)}, and so {_versus(tuned)} PeSTO.",
-        f"Each table played {tuned.games:,} games. The tuned one is between {tuned.low:+.0f} and "
-        f"{tuned.high:+.0f} rating points from PeSTO.",
+        f"{answer}. Against PeSTO, the square values that engine authors copy, a small program "
+        f"that only counts material scores {_points(material)}. {results}",
+        f"Each table played {top.games:,} games. The best is between {top.low:+.0f} and "
+        f"{top.high:+.0f} rating points from PeSTO.",
         ranking_svg({NAMES[each.name]: each.elo for each in standings}, "Rating points from PeSTO"),
     )
 
@@ -123,9 +135,19 @@ def _scatter(standings: list[Standing], labels: str) -> go.Figure:
     )
 
 
+def _with_present_names(standings: list[Standing]) -> list[Standing]:
+    """Results that earlier releases stored call the run's table `tuned`."""
+    if any(each.name == FITTED for each in standings):
+        return standings
+    names = {"tuned": FITTED, "shipped": "tuned"}
+    return [dataclasses.replace(each, name=names.get(each.name, each.name)) for each in standings]
+
+
 def arena_section(
     standings: list[Standing], terms: dict[str, TermTrial], tuned: PieceSquareTable
 ) -> Section:
+    """`tuned` is the run's own table, as in reports/arena/tuned.csv."""
+    standings = _with_present_names(standings)
     matches = {each.name: each.match for each in standings if each.match}
     ranking = [
         [
