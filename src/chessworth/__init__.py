@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from chessworth.games.api import ingest as ingest
     from chessworth.games.downloads import download_lichess as download_lichess
     from chessworth.games.downloads import download_syzygy as download_syzygy
+    from chessworth.lab.compare.api import compare as compare
+    from chessworth.lab.compare.api import promote as promote
     from chessworth.lab.datasets import load_dataset as load_dataset
     from chessworth.lab.evaluators import evaluate as evaluate
     from chessworth.lab.evaluators import open_evaluator as open_evaluator

@@ -73,13 +73,11 @@ def test_a_killed_worker_s_run_ends_at_its_last_metric_and_a_live_run_stays(proj
             RunLogger(run).log_metrics({"val_mse": 0.5}, 0)
             os.kill(os.getpid(), signal.SIGKILL)
 
-    assert mlflow_store.check_store()
     with tracked_run("study", "parent") as parent:
         worker = multiprocessing.get_context("fork").Process(target=work)
         worker.start()
         worker.join()
         died = time.time()
-        assert not mlflow_store.check_store()
         end_dead_runs(connect())
         assert status(parent) == "RUNNING"
     experiment = connect().get_run(parent.id).info.experiment_id

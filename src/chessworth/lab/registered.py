@@ -23,6 +23,7 @@ from chessworth.lab.params import read_params
 from chessworth.lab.project import DATA, MODELS, exclusive, home
 from chessworth.lab.provenance import data_hash
 from chessworth.lab.tracking import Run, connect, plain_store_errors, tracked_run
+from chessworth.learning.plugins import project_root
 
 MODEL_HASH = "chessworth.model"
 """The tag of a logged model or a registered version that identifies its saved model."""
@@ -85,7 +86,7 @@ def _log_pyfunc(folder: Path, model_id: str) -> None:
             copy = (model / plugin).resolve()
             if copy.is_relative_to(model.resolve()) and not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(plugin, copy)
+                shutil.copyfile(project_root() / plugin, copy)
         unneeded = shutil.ignore_patterns("__pycache__", "template", "page", "html")
         shutil.copytree(PACKAGE, data / "package" / PACKAGE.name, ignore=unneeded)
         loader = Path(scratch, "chessworth_loader.py")

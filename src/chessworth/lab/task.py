@@ -65,6 +65,8 @@ class Predictions:
     targets: NDArray[np.floating]
     correct: NDArray[np.bool_] | None = None
     """Where the targets are classes too, whether the nearest one is right."""
+    meaning: str = ""
+    """What the targets are, where that is not the task's usual `target`."""
 
     @property
     def errors(self) -> NDArray[np.float64]:
@@ -106,6 +108,8 @@ class Task(ABC, Generic[Arm, Data]):
     """One arm of a study, as params.yaml has it. The class methods serve any of its models."""
 
     study: ClassVar[str]
+    target: ClassVar[str] = "the label"
+    """What its nets predict, in words."""
     params_type: ClassVar[type[TaskParams]]
     dataset: ClassVar[Path]
     """A file or folder. The default methods read Parquet with the columns `split` and `group`."""
@@ -224,11 +228,11 @@ class Task(ABC, Generic[Arm, Data]):
         """For rows of `held_out`, on the scale on which the net was validated."""
 
     @classmethod
-    def paired_predictions(
-        cls, models: Sequence[SavedModel], rows: pl.DataFrame
-    ) -> list[Predictions]:
-        """Of several models, for the same examples and targets."""
-        return [cls.predictions(model, rows) for model in models]
+    def comparable_predictions(
+        cls, model: SavedModel, rival: SavedModel, rows: pl.DataFrame
+    ) -> Predictions:
+        """The model's, for examples and targets that its rival can be scored on too."""
+        return cls.predictions(model, rows)
 
     @classmethod
     def categories(cls, positions: Positions) -> NDArray[np.str_] | None:

@@ -83,11 +83,9 @@ def experiment_id(study: str) -> str:
             if experiment.lifecycle_stage == "deleted":  # its name stays taken
                 client.restore_experiment(experiment.experiment_id)
             return experiment.experiment_id
-        folder = mlflow_store.artifact_root() / study
-        location = folder.as_uri() if mlflow_store.is_local() else None
         # Without this tag the UI asks what kind of experiment it is.
         kind = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(study, location, kind)
+        return client.create_experiment(study, mlflow_store.artifact_location(study), kind)
 
 
 def metric_name(key: str) -> str:

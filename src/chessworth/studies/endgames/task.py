@@ -91,6 +91,7 @@ class EndgameTask(Task[Arm, ArmRows]):
     """
 
     study = "endgames"
+    target = "the mover's expected score"
     params_type = TrainEndgames
     dataset = DATA / "classified" / "endgames.parquet"
     stage_only = (*Task.stage_only, "curve", "small")

@@ -1,6 +1,6 @@
 """The squares task: each method is an arm, and `paper` may name a plug-in net."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,6 +62,7 @@ class SquareTask(Task[Training, MethodRows]):
     """Predict the engine's evaluation: from each piece alone, or from all the pieces' sum."""
 
     study = "squares"
+    target = "White's advantage in pawns in a quiet position"
     params_type = Squares
     dataset = DATA / "splits" / "squares.parquet"
 
@@ -149,17 +150,18 @@ class SquareTask(Task[Training, MethodRows]):
 
     @classmethod
     def predictions(cls, model: SavedModel, rows: pl.DataFrame) -> Predictions:
-        return cls.paired_predictions([model], rows)[0]
+        return cls.comparable_predictions(model, model, rows)
 
     @classmethod
-    def paired_predictions(
-        cls, models: Sequence[SavedModel], rows: pl.DataFrame
-    ) -> list[Predictions]:
+    def comparable_predictions(
+        cls, model: SavedModel, rival: SavedModel, rows: pl.DataFrame
+    ) -> Predictions:
         """Models of different methods meet on what both can do: evaluate a quiet position."""
-        tables = [from_saved(model, "squares") for model in models]
-        method = "paper" if all(table.method == "paper" for table in tables) else "adjusted"
-        sample = Sample.of(rows)
-        return [Predictions(*model_predictions(table, sample, method)) for table in tables]
+        table, sample = from_saved(model, "squares"), Sample.of(rows)
+        if table.method == rival.config["method"] == "paper":
+            meaning = "the evaluation in pawns from one piece alone, for its owner"
+            return Predictions(*model_predictions(table, sample, "paper"), meaning=meaning)
+        return Predictions(*model_predictions(table, sample, "adjusted"))
 
     @classmethod
     def network(cls, model: SavedModel) -> Network:

@@ -1,0 +1,1 @@
+"""Decide between two models, and make the winner its study's champion."""
