@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run setup lint test test-slow test-all bench deps pins
+.PHONY: run setup lint test test-slow test-all bench docs results pins
 
 run: setup
 	"$(BIN)/dvc" repro
@@ -11,7 +11,8 @@ run: setup
 	@echo "First, in each new shell: source .venv/bin/activate"
 
 setup: .venv/installed
-	@"$(BIN)/chessworth" setup 2>/dev/null || { sh scripts/install_stockfish.sh; "$(BIN)/chessworth" setup; }
+	@sh scripts/install_stockfish.sh
+	@"$(BIN)/chessworth" setup
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: make PYTHON=python3.11")'
@@ -38,8 +39,15 @@ test-all: test test-slow
 bench: setup
 	"$(BIN)/python" -m benchmarks $(ONLY)
 
-deps:
-	@echo "Nothing to do: the check stage finds the code that each stage imports."
+# Write the reference of params and commands from the code.
+docs: setup
+	"$(BIN)/python" scripts/write_reference.py
+
+# After `make run`: keep the metrics and the pictures that the manual quotes.
+results:
+	cp reports/metrics/*.json docs/results/metrics/
+	cp reports/squares/knight-adjusted.svg reports/squares/knight-paper.svg docs/results/
+	cp reports/endgames/comparison.svg reports/shapley/pins.svg docs/results/
 
 # After upgrading packages in .venv: pin them.
 pins:

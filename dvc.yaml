@@ -1,10 +1,12 @@
 # A stage has the name of its section of params.yaml. `check` always runs, and first. It lists the
 # source files that each stage imports, with their digests, in data/checked/code/STAGE. So a stage
 # goes stale when its own code changes, whether that is in src/ or installed.
+# Git holds only the scores. Any other `cache: false` would turn off its stage's run cache.
 stages:
   check:
     cmd: python -m chessworth.stage check
     always_changed: true
+    meta: {format: 2}  # raised when projects of an earlier release must take this file
     outs: [data/checked: {cache: false}]
 
   ingest:
@@ -31,7 +33,7 @@ stages:
       - data/games/endgames/positions.parquet
       - ${label_endgames.tables}
     params: [label_endgames]
-    outs: [data/labels/endgames.parquet, reports/counts/label_endgames.json: {cache: false}]
+    outs: [data/labels/endgames.parquet, reports/counts/label_endgames.json]
 
   split:  # squares are averaged over all occurrences; an endgame has one value, however common
     foreach: {squares: all, endgames: distinct}
@@ -39,7 +41,7 @@ stages:
       cmd: python -m chessworth.stage split ${key} ${item}
       deps: [data/checked/code/split, "data/labels/${key}.parquet"]
       params: [split]
-      outs: ["data/splits/${key}.parquet", "reports/counts/split_${key}.json": {cache: false}]
+      outs: ["data/splits/${key}.parquet", "reports/counts/split_${key}.json"]
 
   train_squares:
     foreach: [paper, adjusted]
@@ -67,8 +69,8 @@ stages:
     outs:
       - data/results/squares.npz
       - data/tables/squares.parquet
-      - reports/squares: {cache: false}
-      - reports/metrics/squares.json: {cache: false}
+      - reports/squares
+      - reports/metrics/squares.json
 
   label_arena:
     cmd: python -m chessworth.stage label_arena
@@ -80,13 +82,13 @@ stages:
     cmd: python -m chessworth.stage positions
     deps: [data/checked/code/positions, data/checked/positions, data/arena/labels.parquet]
     params: [positions, split]
-    outs: [data/positions, reports/counts/positions.json: {cache: false}]
+    outs: [data/positions, reports/counts/positions.json]
 
   fit_arena:
     cmd: python -m chessworth.stage fit_arena
     deps: [data/checked/code/fit_arena, data/checked/plugins/arena/tuned, data/arena/labels.parquet]
     params: [fit_arena, hardware]
-    outs: [models/arena/tuned, reports/arena/tuned.csv: {cache: false}]
+    outs: [models/arena/tuned, reports/arena/tuned.csv]
     metrics: [reports/scores/arena-tuned.json: {cache: false}]
 
   arena:
@@ -100,8 +102,8 @@ stages:
     params: [arena, fit_arena.tuned]
     outs:
       - data/results/arena.npz
-      - reports/arena/ranking.csv: {cache: false}
-      - reports/metrics/arena.json: {cache: false}
+      - reports/arena/ranking.csv
+      - reports/metrics/arena.json
     metrics: [reports/scores/arena.json: {cache: false}]
 
   classify:
@@ -136,8 +138,8 @@ stages:
     params: [endgames, classify, train_endgames.arms]
     outs:
       - data/results/endgames.npz
-      - reports/endgames: {cache: false}
-      - reports/metrics/endgames.json: {cache: false}
+      - reports/endgames
+      - reports/metrics/endgames.json
 
   sweep:
     cmd: python -m chessworth.stage sweep
@@ -152,7 +154,7 @@ stages:
       - train_endgames.shared
       - train_endgames.arms.${sweep.arm}
       - hardware
-    outs: [data/results/sweep.npz, reports/metrics/sweep.json: {cache: false}]
+    outs: [data/results/sweep.npz, reports/metrics/sweep.json]
     metrics: [reports/scores/sweep.json: {cache: false}]
 
   multiway:
@@ -164,8 +166,8 @@ stages:
       - data/multiway/by-distance.graphml
       - data/multiway/by-community.graphml
       - data/results/multiway.npz
-      - reports/multiway: {cache: false}
-      - reports/metrics/multiway.json: {cache: false}
+      - reports/multiway
+      - reports/metrics/multiway.json
     metrics: [reports/scores/multiway.json: {cache: false}]
 
   shapley:
@@ -174,8 +176,8 @@ stages:
     params: [shapley]
     outs:
       - data/results/shapley.npz
-      - reports/shapley: {cache: false}
-      - reports/metrics/shapley.json: {cache: false}
+      - reports/shapley
+      - reports/metrics/shapley.json
     metrics: [reports/scores/shapley.json: {cache: false}]
 
   influence:
@@ -186,8 +188,8 @@ stages:
       - models/influence
       - data/results/influence.npz
       - data/tables/influence-usual.parquet
-      - reports/influence: {cache: false}
-      - reports/metrics/influence.json: {cache: false}
+      - reports/influence
+      - reports/metrics/influence.json
     metrics: [reports/scores/influence.json: {cache: false}]
 
   fairy:
@@ -198,8 +200,8 @@ stages:
       - data/results/fairy.npz
       - data/tables/fairy-positions.parquet
       - data/tables/fairy-calibration.parquet
-      - reports/fairy: {cache: false}
-      - reports/metrics/fairy.json: {cache: false}
+      - reports/fairy
+      - reports/metrics/fairy.json
     metrics: [reports/scores/fairy.json: {cache: false}]
 
   register:  # keeps models:/NAME/latest the model in models/

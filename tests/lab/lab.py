@@ -20,7 +20,8 @@ ROOT = Path(__file__).parents[2]
 def _overlay(base, changes):
     for key, value in changes.items():
         if isinstance(value, dict):
-            _overlay(base.setdefault(key, {}), value)
+            base[key] = base.get(key) or {}
+            _overlay(base[key], value)
         else:
             base[key] = value
 

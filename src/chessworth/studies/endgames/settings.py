@@ -45,6 +45,10 @@ class Classify(Settings):
 class Shared(Training):
     """How every arm is trained, unless it says otherwise."""
 
+    max_epochs: int = Field(default=100, ge=1)
+    """The most passes over the training rows."""
+    patience: int = Field(default=5, ge=1)
+    """Epochs without a better validation MSE before training stops."""
     seeds: int = Field(default=3, ge=1)
     """Trainings of each arm, with the seeds 0, 1, 2 and so on."""
     small: bool = True
