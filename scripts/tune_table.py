@@ -3,7 +3,8 @@
     python scripts/tune_table.py grandmasters.pgn.zst lichess-2013-01.pgn.zst
 
 The steps are those of the stages `label_arena` and `fit_arena`, with more labels and more games.
-The labels are kept in the project's store. docs/arena.md describes the two files of games.
+It reads 10,000 games from each file. For the package, the first held games over the board between
+players rated 2500 or more, and the second was January 2013 of the Lichess database.
 """
 
 import json
@@ -17,7 +18,6 @@ from chessworth.evaluators.engine import Engine
 from chessworth.games.reading import read_games
 from chessworth.games.settings import GameFilter
 from chessworth.games.split import Split, split_by_game
-from chessworth.lab.project import label_store
 from chessworth.learning.settings import Hardware
 from chessworth.search.shipped.named import FOLDER
 from chessworth.studies.arena.method.fit import family_rows
@@ -28,9 +28,9 @@ from chessworth.studies.arena.settings import Disturbance, FitArena, SelfPlay, T
 from chessworth.studies.arena.task import ArenaTask
 
 GAMES_A_FILE = 10_000
-LABELS = Disturbance(labels=300_000)
+LABELS = Disturbance(labels=300_000, family=4)
 TRAINING = TableTraining(
-    learning_rate=0.02, batch_size=4096, max_epochs=20, patience=20, schedule="cosine"
+    batch_size=4096, max_epochs=20, patience=20, contrast=0.9, smoothing=5, symmetry=3
 )
 SELF_PLAY = SelfPlay(games=60_000, depth=3)
 
@@ -41,7 +41,7 @@ def labelled(files: list[str]) -> pl.DataFrame:
         positions = read_games([Path(file)], GameFilter(max_games=GAMES_A_FILE), False)[1]
         parts.append(positions.with_columns(pl.col("game") + number * GAMES_A_FILE))
     games, _ = split_by_game(pl.concat(parts), Split(validation=0.03, test=0.03))
-    return label_families(games, LABELS, Engine(nodes=LABELS.nodes, store=label_store()))
+    return label_families(games, LABELS, Engine(nodes=LABELS.nodes))
 
 
 def main(files: list[str]) -> None:

@@ -67,6 +67,11 @@ def load_net() -> Nnue:
     return read_nnue(FOLDER / "nnue.npz", "nnue")
 
 
+def load_named(name: str | Path) -> PieceSquareTable | Nnue:
+    """The package's net for `nnue`, and else as `load_table`."""
+    return load_net() if name == "nnue" else load_table(name)
+
+
 def origin(name: str) -> str | None:
     """Where the values of a built-in name come from; None for any other text."""
     if name in ("paper", "adjusted"):

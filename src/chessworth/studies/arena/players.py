@@ -3,35 +3,29 @@
 from pathlib import Path
 
 from chessworth.evaluators.protocol import Evaluator
+from chessworth.lab.models import load_evaluator
+from chessworth.lab.references import locate, names_a_model
 from chessworth.search.analysis import Quiescence
 from chessworth.search.match import Contestant
-from chessworth.search.shipped.named import (
-    TERM_NAMES,
-    load_net,
-    load_table,
-    origin,
-    term_weights,
-)
+from chessworth.search.shipped.named import TERM_NAMES, load_named, origin, term_weights
 from chessworth.studies.arena.method.terms import WeightedTerm
 
 
 def is_model(player: str | Path) -> bool:
-    """Whether this is a model's folder, that folder at a revision, or an MLflow URI."""
-    if isinstance(player, str) and origin(player):
-        return False
+    """Whether this names a saved model. A built-in name or a table's file comes first."""
     path = Path(player).expanduser()
-    return path.is_dir() or (not path.exists() and ("@" in str(player) or ":/" in str(player)))
+    if (isinstance(player, str) and origin(player)) or path.is_file():
+        return False
+    return path.is_dir() or names_a_model(player)
 
 
 def load_player(player: str | Path) -> Evaluator:
     """The static evaluator of a table, a net or a model."""
-    if player == "nnue":
-        return load_net()
     if not is_model(player):
-        return load_table(player)
-    from chessworth.lab.models import load_evaluator
-
-    evaluator = load_evaluator(Path(player).expanduser())
+        return load_named(player)
+    located = locate(player)
+    with located.plugins():
+        evaluator = load_evaluator(located.folder)
     return evaluator.evaluator if isinstance(evaluator, Quiescence) else evaluator
 
 

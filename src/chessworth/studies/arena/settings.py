@@ -1,6 +1,6 @@
 """The params of the arena's stages."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -29,13 +29,23 @@ class Disturbance(Settings):
 
 
 class TableTraining(Training):
-    contrast: float = Field(default=0.9, ge=0, le=1)
+    learning_rate: float = Field(default=0.02, gt=0)
+    """Adam's step size."""
+    batch_size: int = Field(default=2048, ge=1)
+    """Rows in an optimiser step."""
+    max_epochs: int = Field(default=8, ge=1)
+    """The most passes over the training rows."""
+    patience: int = Field(default=8, ge=1)
+    """Epochs without a better validation MSE before training stops."""
+    schedule: Literal["constant", "cosine"] = "cosine"
+    """Keep the learning rate, or raise it during the first epoch and lower it to 0 by the last."""
+    contrast: float = Field(default=0.7, ge=0, le=1)
     """The weight of differences within a family, against that of the labels themselves."""
     outlier: float = Field(default=0.3, gt=0)
     """The error in pawns beyond which the loss grows in a line, and not as a square."""
-    smoothing: float = Field(default=5.0, ge=0)
+    smoothing: float = Field(default=15.0, ge=0)
     """The penalty on differences between neighbouring squares."""
-    symmetry: float = Field(default=3.0, ge=0)
+    symmetry: float = Field(default=1.0, ge=0)
     """The penalty on differences between the queenside and the kingside."""
 
     @property
@@ -44,7 +54,7 @@ class TableTraining(Training):
 
 
 class MatchSettings(Settings):
-    games: int = Field(ge=2)
+    games: int = Field(default=200, ge=2)
     """Two for each opening."""
     depth: int | None = Field(default=3, ge=1, le=MOST_PLIES)
     """Plies for each move, before quiescence."""
@@ -75,8 +85,10 @@ class SelfPlay(Settings):
 
 
 class TrialMatch(MatchSettings):
+    games: int = Field(default=1000, ge=2)
+    """Two for each opening."""
     opponent: str = "tuned"
-    """The name or path of the table that each trial plays."""
+    """What each trial plays: a table's name or path, or nnue. `tuned` is the package's table."""
 
 
 class FitArena(TaskParams):
@@ -85,11 +97,11 @@ class FitArena(TaskParams):
     SECTION = "fit_arena"
     DEFAULT_ARM = "tuned"
 
-    tuned: TableTraining
-    """The fit to the labels."""
+    tuned: TableTraining = TableTraining()
+    """The fit to the labels, which gives the table that the report calls `fitted`."""
     self_play: SelfPlay | None = None
     """Tuning by play, after that fit; null for none."""
-    trial: TrialMatch = TrialMatch(games=1000)
+    trial: TrialMatch = TrialMatch()
     """The match that rates a trial of `chessworth sweep arena`."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """For the order of the rows, and the choices in self-play."""
@@ -110,12 +122,14 @@ class TermMatches(Settings):
 
 
 class Arena(Settings):
-    ranking: MatchSettings
+    """The `arena` section."""
+
+    ranking: MatchSettings = MatchSettings()
     """Each table's match against PeSTO."""
     mobility: TermMatches | None = None
-    """`tuned+mobility` against `tuned`; null for none."""
+    """The run's table with a term for mobility, against that table alone; null for none."""
     influence: TermMatches | None = None
-    """Likewise for `tuned+influence`."""
+    """Likewise for the influence diagrams."""
 
 
 def check_matches(settings: Arena) -> None:

@@ -20,7 +20,8 @@ from chessworth.learning.saved import SavedModel
 from chessworth.learning.training import Fit
 from chessworth.search.book.openings import openings
 from chessworth.search.match import Contestant, play_match
-from chessworth.search.shipped.named import load_table
+from chessworth.search.nnue import Nnue
+from chessworth.search.shipped.named import load_named
 from chessworth.studies.arena.figures import table_maps
 from chessworth.studies.arena.method.fit import TaperedNet, family_rows, table_of
 from chessworth.studies.arena.method.saved import from_saved, to_saved
@@ -63,15 +64,16 @@ class ArenaTask(Task[TableTraining, tuple[Rows, Rows]]):
         return self.params.model_dump(include={"self_play"})
 
     def trial_params(self) -> dict[str, Any]:
-        opponent = load_table(self.params.trial.opponent).csv()
-        digest = hashlib.sha256(opponent.encode()).hexdigest()
+        opponent = load_named(self.params.trial.opponent)
+        values = opponent.npz() if isinstance(opponent, Nnue) else opponent.csv().encode()
+        digest = hashlib.sha256(values).hexdigest()
         return self.params.trial.model_dump() | {"opponent": digest}
 
     def trial_value(self, model: SavedModel, result: Fit, run: Run) -> float:
         match = self.params.trial
         table = from_saved(model, self.arm)
         one = Contestant(table, match.depth, match.nodes)
-        other = Contestant(load_table(match.opponent), match.depth, match.nodes)
+        other = Contestant(load_named(match.opponent), match.depth, match.nodes)
         lines = openings(match.games // 2, match.seed, tuning=True)
         played = play_match(one, other, lines, match.seed)[0]
         run.log_metrics({"low": played.low, "high": played.high, "best_val_mse": result.val_mse})

@@ -4,11 +4,10 @@ from typing import Any
 
 import polars as pl
 
-from chessworth.compute.atomic import write_json
 from chessworth.compute.frames import read_parquet, write_csv
 from chessworth.lab.params import section
-from chessworth.lab.project import METRICS, TABLES
-from chessworth.lab.results import save_results, write_score
+from chessworth.lab.project import TABLES
+from chessworth.lab.publish import publish
 from chessworth.lab.tracking import tracked_run
 from chessworth.search.shipped.named import TERM_NAMES, load_table, surveyed_table
 from chessworth.search.table import MATERIAL, PieceSquareTable, read_table
@@ -84,9 +83,12 @@ def run() -> None:
 
         ratings = {each.name: each.elo for each in standings}
         write_csv(RANKING, _ranking(standings), decimals=3)
-        write_json(METRICS / "arena.json", _metrics(standings, terms))
-        write_score("arena", "elo", ratings[FITTED])
-        save_results("arena", standings=standings, terms=terms, tuned=fitted)
-        run.log_metrics({"elo": {name: elo.value for name, elo in ratings.items()}})
         run.log_text(ranking_svg(ratings, "Elo against PeSTO"), "ranking.svg")
-        run.log_file(RANKING)
+        publish(
+            "arena",
+            run,
+            results={"standings": standings, "terms": terms, "tuned": fitted},
+            metrics=_metrics(standings, terms),
+            score=("elo", ratings[FITTED]),
+            files=[RANKING],
+        )
