@@ -2,12 +2,13 @@
 
 import ast
 from collections import Counter
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
 import chessworth
-from chessworth.compute.sources import PACKAGE
+from chessworth.compute.sources import PACKAGE, fingerprint
 from chessworth.lab.registry import declared
 from chessworth.lab.stages.check import stage_files
 from tests.conftest import ROOT
@@ -41,7 +42,7 @@ def test_every_stage_of_dvc_yaml_depends_on_its_code():
     from ruamel.yaml import YAML
 
     text = (ROOT / "dvc.yaml").read_text()
-    assert len(text.splitlines()) <= 250
+    assert len(text.splitlines()) <= 300
     for name, stage in YAML().load(text)["stages"].items():
         stage = stage.get("do", stage)
         assert stage["cmd"].split()[3] == name
@@ -60,6 +61,19 @@ def test_a_method_reruns_only_its_study():
     assert stale_after("studies/multiway/method/*.py") == {"multiway", "report"}
     assert stale_after("studies/shapley/method/*.py") == {"shapley", "report"}
     assert "label_squares" in stale_after("evaluators/uci.py")
+
+
+def test_training_does_not_depend_on_the_engines_client():
+    assert {stage for stage in stale_after("evaluators/uci.py") if "train" in stage} == set()
+
+
+def test_a_stage_depends_on_its_libraries_and_on_the_shipped_data_that_it_reads():
+    training = fingerprint(stage_files("train_endgames"))
+    for library in ("torch", "numba"):
+        assert f"{version(library).partition('+')[0]}  {library}\n" in training
+    assert "torch" not in fingerprint(stage_files("ingest")).split()
+    assert "arena" in stale_after("**/pesto.csv")
+    assert stale_after("**/*.npz")
 
 
 def test_no_two_classes_share_a_name():

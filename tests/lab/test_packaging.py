@@ -33,28 +33,37 @@ def test_an_installed_package_makes_a_project_that_runs(stockfish, clean, tmp_pa
     clean.run("pip", "install", "--no-compile", "-c", str(ROOT / "constraints.txt"), str(package))
     assert str(clean.folder) in clean.run("python", "-c", "import chessworth; print(chessworth)")
 
-    fairy = json.loads(clean.run("chessworth", "fairy", "--method", "calibrated", "--json"))
-    assert fairy["values"]["rook"] < fairy["values"]["queen"]
     clean.run("chessworth", "init", str(tmp_path / "lab"))
     lab = Lab(tmp_path / "lab", programs=clean.folder / "env/bin")
-    lab.shrink()
-    assert lab.repro()[-1] == "report"
-
     assert not (lab.folder / "src").exists()
     assert "chessworth @ " in (lab.folder / "requirements.txt").read_text()
+    assert json.loads(lab.run("chessworth", "setup", "--json"))["added"] == []
+    worth = json.loads(lab.run("chessworth", "worth", "r3k3/8/8/8/8/8/8/3QK3 w", "--json"))
+    values = {piece["square"]: piece["value"] for piece in worth["pieces"]}
+    assert values["d1"] > values["a8"] > 0
 
-    lab.change({"train_endgames": {"arms": {"cnn": {"net": "plugins/cnn.py:Cnn"}}}})
-    assert lab.repro() == ["train_endgames@cnn", "endgames", "report"]
+    lab.shrink()
+    if source == "git":  # pip builds the same wheel from it, so one stage is enough
+        assert lab.repro("multiway") == ["multiway"]
+    else:
+        assert lab.repro()[-1] == "report"
+        check_the_installed_pipeline(lab, clean, tmp_path)
+
+
+def check_the_installed_pipeline(lab, clean, tmp_path):
+    fairy = json.loads(clean.run("chessworth", "fairy", "--json"))
+    assert fairy["values"]["rook"] < fairy["values"]["queen"]
     games = "data/starter/kasparov.pgn.zst"
     lab.run("chessworth", "coach", games, "--player=Kasparov", "--latest=2", "--out=lessons")
     assert (lab.folder / "lessons/moves.csv").exists()
     match = lab.run("chessworth", "match", "tuned", "material", "--games=20", "--depth=2", "--json")
     assert json.loads(match)["elo"] > 0
 
-    (installed,) = clean.folder.glob("env/lib/*/site-packages/chessworth")
-    with (installed / "studies/multiway/method/communities.py").open("a") as module:
-        module.write("# changed\n")
-    assert lab.repro() == ["multiway", "report"]
+    (stage,) = clean.folder.glob("env/lib/*/site-packages/chessworth/studies/multiway/stages.py")
+    stage.write_text(stage.read_text() + "# a comment\n")
+    assert lab.repro() == []
+    stage.write_text(stage.read_text() + "CHANGED = True\n")
+    assert lab.repro()[0] == "multiway"
 
     lab.environment["CHESSWORTH_CACHE"] = str(tmp_path / "cache")
     tables = json.loads(lab.run("chessworth", "tables", "--json"))

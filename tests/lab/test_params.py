@@ -4,14 +4,15 @@ from pathlib import Path
 import pytest
 
 from chessworth.compute.errors import ChessworthError
+from chessworth.compute.settings import Settings
 from chessworth.lab.params import read_params, update_params
 from chessworth.lab.schema import check_params
-from tests.conftest import ROOT
+from chessworth.lab.template import DEFAULT_PARAMS
 
 
 @pytest.fixture
 def path(tmp_path):
-    return Path(shutil.copy(ROOT / "params.yaml", tmp_path))
+    return Path(shutil.copy(DEFAULT_PARAMS, tmp_path / "params.yaml"))
 
 
 @pytest.mark.parametrize(
@@ -57,10 +58,40 @@ def test_broken_files_name_the_cause(path, content, message):
         read_params(path)
 
 
-def test_an_update_changes_one_line_and_keeps_the_comments(path):
-    before = path.read_text().splitlines()
-    update_params("train_endgames.arms.wide", {"learning_rate": 1e-05}, path)
-    after = path.read_text().splitlines()
-    ((old, new),) = (pair for pair in zip(before, after, strict=True) if pair[0] != pair[1])
-    assert old.partition("#")[2] == new.partition("#")[2] != ""
-    assert check_params(path).train_endgames.arms["wide"].learning_rate == 1e-05
+def test_an_update_changes_one_line_and_keeps_the_comments(tmp_path):
+    text = "# Top\narms:  # by name\n  wide: {widen: 4, seed: null}  # four\n\n# Next\nsplit: {}\n"
+    (path := tmp_path / "params.yaml").write_text(text)
+    update_params("arms.wide", {"rate": 1e-05}, path)
+    assert path.read_text().split() == text.replace("{widen", "{rate: 1e-05, widen").split()
+    assert read_params(path)["arms"]["wide"]["rate"] == 1e-05
+
+
+ONLY_IN_THE_DEFAULT_RUN = {
+    "label_squares.squares.ply_step",
+    "label_squares.player.ply_step",
+    "squares.adjusted.shrinkage",
+}
+"""It labels fewer plies than a user's own params do, and the shrinkage counts labels."""
+
+
+def departures(settings, path, fallback=None):
+    """The keys whose value is not the one that deleting them, or their group, would give.
+
+    The entries of a mapping, such as arms, are definitions, and so have no such value.
+    """
+    for name in settings.model_fields_set:
+        value, field = getattr(settings, name), type(settings).model_fields[name]
+        key = f"{path}.{name}".lstrip(".")
+        defaults = [] if field.is_required() else [field.get_default(call_default_factory=True)]
+        if isinstance(value, Settings):
+            yield from departures(value, key, *defaults)
+        elif not isinstance(value, dict):
+            defaults += [getattr(fallback, name)] if fallback else []
+            if any(value != default for default in defaults):
+                yield key
+
+
+def test_deleting_a_shipped_key_changes_nothing(path):
+    assert set(departures(check_params(path), "")) <= ONLY_IN_THE_DEFAULT_RUN
+    update_params("split", {"test": 0.2}, path)
+    assert "split.test" in departures(check_params(path), "")

@@ -64,7 +64,7 @@ def documented(lines):
 
     def last_name(line):
         if "(" in line:
-            return re.search(r"\((\w+)", line)[1]
+            return re.search(r"\(\**(\w+)", line)[1]
         return re.search(r"[\w-]+(\.(csv|json|parquet|svg|html|npz|pgn|graphml))?$|$", line)[0]
 
     return sorted(line for line in lines if last_name(line) in shown)

@@ -42,15 +42,29 @@ def keys(value, path=""):
     return {p for item in value for p in keys(item, path)} if isinstance(value, list) else set()
 
 
+def _own_names(kind):
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("chessworth")]
+    return {name for base in ours for name in vars(base)}
+
+
 def _attributes(kind, path):
     for part in typing.get_args(kind):
         yield from _attributes(part, path)
     if isinstance(kind, type) and kind.__module__.startswith("chessworth"):
         fields = typing.get_type_hints(kind) if dataclasses.is_dataclass(kind) else {}
-        for name in {*fields, *getattr(kind, "_fields", ()), *vars(kind)}:
+        for name in {*fields, *getattr(kind, "_fields", ()), *_own_names(kind)}:
             if not name.startswith("_"):
                 yield f"{path}.{name}"
                 yield from _attributes(fields.get(name), f"{path}.{name}")
+
+
+def _uses(argument, place):
+    """The ways to give an argument. A default or a place that it gains breaks none of them."""
+    if argument.kind == argument.VAR_KEYWORD:
+        return {f"**{argument.name}"}
+    defaults = {"" if argument.default is argument.empty else f"={argument.default!r}", ""}
+    places = {"" if argument.kind == argument.KEYWORD_ONLY else f" at {place}", ""}
+    return {argument.name + default + where for default in defaults for where in places}
 
 
 def python_api():
@@ -60,9 +74,7 @@ def python_api():
         found.add(name)
         if inspect.isfunction(thing := getattr(chessworth, name)):
             for place, argument in enumerate(inspect.signature(thing).parameters.values()):
-                default = "" if argument.default is argument.empty else f"={argument.default!r}"
-                where = "" if argument.kind == argument.KEYWORD_ONLY else f" at {place}"
-                found.add(f"{name}({argument.name}{default}{where})")
+                found |= {f"{name}({use})" for use in _uses(argument, place)}
             thing = typing.get_type_hints(thing)["return"]
         found.update(_attributes(thing, name))
     return found

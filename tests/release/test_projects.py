@@ -76,7 +76,7 @@ def test_stored_labels_need_no_new_search(stockfish, project):
     if "Stockfish 15.1" not in subprocess.check_output([stockfish, "quit"], text=True):
         pytest.skip("needs Stockfish 15.1, which made the labels")
     labels = Path("data/labels/player.parquet")
-    before = pl.read_parquet(labels)
+    before = pl.read_parquet(labels).drop("source")  # words, which may be put otherwise
     stage = "python", "-m", "chessworth.stage", "label_squares", "player"
     assert "; 0 needed a new search" in project.start(*stage, stderr=-1).communicate()[1]
     assert pl.read_parquet(labels).select(before.columns).equals(before)

@@ -15,6 +15,8 @@ from chessworth.lab.output import print_json, print_table
 from chessworth.lab.project import REPORT, SECTIONS, TABLES
 from chessworth.lab.registry import declared, load
 
+_TASKS = ", ".join(declared("tasks"))
+
 
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")],
@@ -73,7 +75,7 @@ def setup(
 
 
 def sweep(
-    study: Annotated[str, typer.Argument(help=f"One of {', '.join(declared('tasks'))}.")],
+    study: Annotated[str, typer.Argument(metavar="STUDY", help=f"One of {_TASKS}.")],
     trials: Annotated[int, typer.Option(min=1, help="The study's total, earlier trials included.")],
     arm: Annotated[str | None, typer.Option(help="Each study has a default.")] = None,
     jobs: Annotated[int, typer.Option(min=1, help="Processes that run trials.")] = 1,
@@ -86,7 +88,7 @@ def sweep(
 
     \b
     Example:
-      chessworth sweep endgames --arm degree --trials 30 --jobs 2 --apply
+      chessworth sweep endgames --arm degree --trials 4 --apply
     """
     result = load("public", "sweep")(study, trials=trials, arm=arm, jobs=jobs, apply=apply)
     if as_json:
