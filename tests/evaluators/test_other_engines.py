@@ -21,7 +21,6 @@ from chessworth.evaluators.settings import EngineSettings
 from chessworth.evaluators.uci import TRIAL_POSITION, Answer, read_answer
 from chessworth.lab.engine import check
 
-CLASSICAL = {"Use NNUE": False}
 MATE_IN_TWO = "r2qkb1r/pp2nppp/3p4/2pNN1B1/2BnP3/3P4/PPP2PPP/R2bK2R w KQkq - 0 1"
 DECLARED = """Fake
 option name Hash type spin default 64 min 32 max 128
@@ -44,15 +43,18 @@ def script(path, line):
 
 @pytest.fixture
 def wrapper(stockfish, tmp_path):
-    """Stockfish without its net, under Stockfish's name."""
-    line = f"(echo 'setoption name Use NNUE value false'; cat) | '{stockfish}'"
-    return script(tmp_path / "classical", line)
+    """Stockfish with its nodes spread over three lines, under Stockfish's name."""
+    line = f"(echo 'setoption name MultiPV value 3'; cat) | '{stockfish}'"
+    return script(tmp_path / "three lines", line)
 
 
-def python_chess_pawns(path, positions, limit, options):
+def python_chess_pawns(path, positions, limit, options, lines=1):
     with chess.engine.SimpleEngine.popen_uci(str(path)) as engine:
         engine.configure(options)
-        infos = [engine.analyse(to_board(row), limit, game=object()) for row in positions]
+        infos = [
+            engine.analyse(to_board(row), limit, multipv=lines, game=object())[0]
+            for row in positions
+        ]
     return [info["score"].white().score(mate_score=0) / 100 for info in infos]
 
 
@@ -61,10 +63,10 @@ def test_programs_with_one_name_keep_their_own_labels(stockfish, wrapper, positi
         engine = Engine(path, nodes=300, store=tmp_path / "labels.sqlite", **uci)
         return engine.evaluate(positions[:3]).pawns.tolist()
 
-    limit, options = chess.engine.Limit(nodes=300), {"Hash": 1, **CLASSICAL}
-    truth = python_chess_pawns(stockfish, positions[:3], limit, options)
+    limit = chess.engine.Limit(nodes=300)
+    truth = python_chess_pawns(stockfish, positions[:3], limit, {"Hash": 1}, lines=3)
     assert pawns(stockfish) != truth
-    assert pawns(wrapper) == pawns(stockfish, options=CLASSICAL) == truth
+    assert pawns(wrapper) == pawns(stockfish, options={"MultiPV": 3}) == truth
 
 
 def test_the_key_follows_the_program_its_options_and_their_files(fake_engine, tmp_path):

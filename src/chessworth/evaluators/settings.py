@@ -29,7 +29,7 @@ class EngineSettings(Settings):
     @classmethod
     def _as_text(cls, options: Any) -> dict[str, str]:
         if not isinstance(options or {}, Mapping):
-            raise ValueError("give names with values, as in {Use NNUE: false}")
+            raise ValueError("give names with values, as in {Hash: 64}")
         texts = {}
         for name, value in (options or {}).items():
             if not isinstance(value, str | int | float | Path):

@@ -25,6 +25,7 @@ from chessworth.evaluators.protocol import Evaluation, Evaluator, complete
 from chessworth.evaluators.rules import RuledEvaluator, late_clocks, with_rules
 from chessworth.evaluators.settings import EngineSettings
 from chessworth.evaluators.table import LabelTable
+from chessworth.lab.references import locate, names_a_model
 from chessworth.search.shipped.named import TABLE_NAMES, load_net, load_table, origin
 
 DEFAULT_NODES = 10_000
@@ -59,7 +60,8 @@ def open_evaluator(
     """Turn a name, a path or your own evaluator into one that obeys the rules of chess.
 
     A name is "stockfish", "nnue" for the package's net, or that of a piece-square table. A path is
-    a UCI engine, a folder of Syzygy tables, a label table or a saved model. The rest applies to
+    a UCI engine, a folder of Syzygy tables, a label table or a saved model, which may also be
+    FOLDER@REVISION or an MLflow URI such as models:/context@champion. The rest applies to
     engines: `nodes`; `cache`, to keep labels in the user's cache folder; UCI `options` by name; a
     `timeout` in seconds a position; and `engine_depth`, which replaces `nodes`.
     """
@@ -113,6 +115,14 @@ def _open_built_in(name: str | Path) -> Evaluator | None:
 
 def _open_path(name: str | Path) -> Evaluator:
     path = Path(name).expanduser()
+    if names_a_model(name) or names_a_model(path):
+        from chessworth.lab.models import load_evaluator
+
+        located = locate(name)
+        with located.plugins():
+            model = load_evaluator(located.folder)
+        model.name = located.name
+        return model
     if path.is_dir():
         return _open_folder(path)
     if path.is_file():
@@ -124,10 +134,6 @@ def _open_path(name: str | Path) -> Evaluator:
 
 
 def _open_folder(path: Path) -> Evaluator:
-    if (path / "model.json").is_file():
-        from chessworth.lab.models import load_evaluator
-
-        return load_evaluator(path)
     if not any(path.glob("*.rtbw")):
         if models := sorted([*path.glob("*/model.json"), *path.glob("*/*/model.json")]):
             raise ChessworthError(f"{path} holds models. Name one, such as {models[0].parent}.")

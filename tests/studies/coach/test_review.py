@@ -13,6 +13,7 @@ from chessworth.cli.main import build_app
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.coach.method.analysis import search_scores
 from chessworth.studies.coach.method.review import follow_pieces
+from chessworth.studies.coach.page.review import review_page
 from chessworth.studies.coach.page.story import piece_changes
 
 
@@ -34,6 +35,16 @@ def test_the_blunder_that_allows_mate(stockfish, blunders):
     assert (
         "3...Nf6?? cut Black's winning chance" in CliRunner().invoke(build_app(), arguments).stdout
     )
+
+
+def test_pieces_keep_their_size_in_a_lost_game(stockfish, write_games):
+    """White is a queen down, where an engine's scores saturate."""
+    fen = "r1bqkb1r/pppp1ppp/2n2n2/4p3/2B1P3/2N2N2/PPPP1PPP/R1B1K2R b KQkq - 0 4"
+    found = chessworth.review(write_games(("4... Bc5 *", {"FEN": fen})), nodes=100)
+    assert (found.accuracy["white"], found.removal_engine) == (None, "nnue")
+    white = [piece for piece in found.pieces if piece.colour == "white"]
+    for kind, low, high in [("pawn", 0.3, 1.5), ("knight", 1.5, 5), ("rook", 2.5, 7)]:
+        assert low < np.median([piece.values[0] for piece in white if piece.piece == kind]) < high
 
 
 def test_pieces_are_followed_through_castling_en_passant_and_promotion():
@@ -66,14 +77,17 @@ def test_bad_input(write_games, game, out, message):
         chessworth.review(write_games(("1. e4 *", {}), ("*", {})), game, out=out)
 
 
-def test_fischers_trapped_bishop_is_seen_to_go_bad(stockfish, write_games):
-    moves = (
-        "25. Na5 Nd6 26. Kd3 Bd8 27. Nc4 Bc7 28. Nxd6 Bxd6 29. b5 Bxh2 30. g3 h5 31. Ke2 h4 "
-        "32. Kf3 Ke7 33. Kg2 hxg3 34. fxg3 Bxg3 35. Kxg3 *"
-    )
-    path = write_games((moves, {"FEN": "5k2/pp2b1pp/4pp2/8/1P2n3/PN2P3/4KPPP/2B5 w - - 0 25"}))
-    ((_, sentence),) = piece_changes(chessworth.review(path, nodes=10_000))
-    assert "Black's bishop from e7, now on h2, fell" in sentence
+def test_a_lasting_change_names_the_piece_as_its_chart_does(stockfish, write_games):
+    moves = "1. Nc3 Nc6 2. e3 e6 3. d3 d6 4. a3 a6 5. b3 b6 6. g3 g6 7. h3 h6 8. f3 f6 *"
+    found = chessworth.review(write_games((moves, {})), nodes=100)
+    pieces = [
+        dataclasses.replace(piece, trend=[3] * 8 + [1 if piece.start == "b8" else 3] * 9)
+        for piece in found.pieces
+    ]
+    found = dataclasses.replace(found, pieces=pieces)
+    ((_, sentence),) = piece_changes(found)
+    assert "Black's knight from b8, now on c6, fell from 3.0 to 1.0" in sentence
+    assert "<span>Knight from b8</span>" in review_page(found)
 
 
 EVERGREEN = (

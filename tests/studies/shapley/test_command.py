@@ -32,7 +32,7 @@ def test_json_has_the_promised_keys(stockfish):
             ],
         ),
         (["--against-nodes", "200"], ["Disagreements", "100 nodes", "200 nodes"]),
-        (["--against-option", "Use NNUE=false"], ["Disagreements", "Use NNUE=false"]),
+        (["--against-option", "MultiPV=2"], ["Disagreements", "MultiPV=2"]),
         (["--move", "Bxb7+"], ["Black queen b7, taken", "White bishop f3-b7"]),
     ],
 )

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from chessworth.board.notation import parse_fen
-from chessworth.compute.atomic import atomic_folder, write_json, write_text
+from chessworth.compute.atomic import atomic_folder, write_text
 from chessworth.compute.frames import write_csv
 from chessworth.lab.engine import project_engine
 from chessworth.lab.params import section
-from chessworth.lab.project import METRICS, REPORTS
-from chessworth.lab.results import save_results, write_score
+from chessworth.lab.project import REPORTS
+from chessworth.lab.publish import publish
 from chessworth.lab.tracking import tracked_run
 from chessworth.studies.shapley.figures import values_board
 from chessworth.studies.shapley.method.claims import Explained, example_board, holds, published_gaps
@@ -27,12 +27,12 @@ OUT = REPORTS / "shapley"
 
 
 def _metrics(explained: Explained, comparison: Contrast) -> dict[str, Any]:
-    verdicts = [holds(example.claim, found) for example, found in explained if example.claim]
+    supported = [holds(example.claim, found) for example, found in explained if example.claim]
     gaps = [gap for pair in explained for gap in published_gaps(*pair)]
     errors = [piece.stderr for _, found in explained for piece in found.pieces]
     return {
-        "claims": len(verdicts),
-        "claims_supported": verdicts.count(True),
+        "claims": len(supported),
+        "claims_supported": supported.count(True),
         "published_mae": round(float(np.mean(gaps)), 4) if gaps else None,
         "max_stderr": round(max(errors, default=0), 4),
         "max_disagreement": round(max((abs(c.change) for c in comparison.changes), default=0), 4),
@@ -78,10 +78,12 @@ def run() -> None:
         ]
         comparison = compare_evaluators(compared, engine, other, settings)
         metrics = _metrics(explained, comparison)
-        write_json(METRICS / "shapley.json", metrics)
         _write_tables(explained, comparison)
-        save_results("shapley", explained=explained, comparison=comparison)
-        write_score("shapley", "mae", metrics["published_mae"])
-        tracked.log_metrics(metrics)
-        for path in sorted(OUT.iterdir()):
-            tracked.log_file(path)
+        publish(
+            "shapley",
+            tracked,
+            results={"explained": explained, "comparison": comparison},
+            metrics=metrics,
+            score=("mae", metrics["published_mae"]),
+            files=sorted(OUT.iterdir()),
+        )

@@ -12,9 +12,7 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from chessworth.board import rules
 from chessworth.board.notation import from_boards, to_move
-from chessworth.board.position import STATE
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.judging import (
     Floats,
@@ -26,7 +24,9 @@ from chessworth.evaluators.judging import (
 )
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.evaluators.rules import RuledEvaluator, ending
-from chessworth.studies.coach.method.analysis import review_scores, search_scores, start_clocks
+from chessworth.search.shipped.named import load_net
+from chessworth.search.worth import piece_values
+from chessworth.studies.coach.method.analysis import review_scores, start_clocks
 from chessworth.studies.coach.method.moves import board_of, judged_moves
 
 SMOOTHING = 2
@@ -73,8 +73,7 @@ class PieceHistory:
     squares: list[str | None]
     """None once it is taken."""
     values: list[float | None]
-    """In pawns for its owner. None if it is gone, if it shields a king from a capture, or if
-    there is a forced mate with or without it."""
+    """In pawns for its owner, by the package's net with captures settled. None once it is gone."""
     trend: list[float | None]
     """The running median of the values."""
 
@@ -89,7 +88,7 @@ class Review:
     link: str | None
     engine: str
     removal_engine: str
-    """What valued the pieces."""
+    """The net that valued the pieces."""
     fen: str
     """The start position."""
     chance: float
@@ -148,28 +147,18 @@ def _trend(values: Floats) -> Floats:
     return trend
 
 
-def piece_histories(boards: Sequence[chess.Board], evaluator: Evaluator) -> list[PieceHistory]:
+def piece_histories(boards: Sequence[chess.Board], net: Evaluator) -> list[PieceHistory]:
     """White's pieces and then Black's, from the queen down to the pawns."""
-    paths, positions = follow_pieces(boards), from_boards(boards)
-    plies = np.array([ply for path in paths for ply in range(len(path))], np.intp)
-    without = positions[plies]
-    without[:, :STATE] &= ~np.array([1 << at for path in paths for at in path], np.uint64)[:, None]
-    without = rules.cleaned(without)
-    legal = rules.playable(without)
-
-    whole, lacking = search_scores(evaluator, positions).pawns, np.full(len(plies), np.nan)
-    lacking[legal] = search_scores(evaluator, without[legal]).pawns
-    whole[np.isinf(whole)], lacking[np.isinf(lacking)] = np.nan, np.nan
-    falls = np.split(whole[plies] - lacking, np.cumsum([len(path) for path in paths])[:-1])
+    by_square = piece_values(net, from_boards(boards)).settled
 
     def listed(values: Floats) -> list[float | None]:
         known = [None if np.isnan(value) else round(value, 2) for value in values.tolist()]
         return known + [None] * (len(boards) - len(values))
 
     found = {}
-    for path, fall in zip(paths, falls, strict=False):
+    for path in follow_pieces(boards):
         piece = boards[0].piece_map()[path[0]]
-        values = fall if piece.color else -fall
+        values = by_square[np.arange(len(path)), path]
         found[not piece.color, -piece.piece_type, path[0]] = PieceHistory(
             chess.COLOR_NAMES[piece.color],
             chess.piece_name(piece.piece_type),
@@ -232,14 +221,14 @@ def review_game(games: pl.DataFrame, positions: pl.DataFrame, engine: RuledEvalu
     boards[0].halfmove_clock = start_clocks(games)[game["game"]]
     for code in moves["move"][:-1]:
         boards.append(after_move(boards[-1], to_move(code)))
-    removals = engine.scaled(0.1)
+    net = load_net()
     return Review(
         **{tag: game[tag] for tag in ("white", "black", "result", "termination", "date", "link")},
         engine=engine.name,
-        removal_engine=removals.name,
+        removal_engine=net.name,
         fen=boards[0].fen(),
         chance=_white_chance(first),
         accuracy=game_accuracy(scores.pawns, moves["white_to_move"].to_numpy()[:-1]),
         moves=_reviewed_moves(moves, boards, engine.scaled(1 / 3)),
-        pieces=piece_histories(boards, removals),
+        pieces=piece_histories(boards, net),
     )

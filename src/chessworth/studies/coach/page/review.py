@@ -48,7 +48,7 @@ def _evaluation(move: ReviewedMove) -> str:
 
 def _height(value: float, typical: float) -> float:
     """From the top of a chart 100 high, whose middle is the typical value."""
-    return min(max(50 - 50 * (value - typical) / max(typical / 2, 1), 0), 100)
+    return min(max(50 - 50 * (value - typical) / max(typical / 4, 1), 0), 100)
 
 
 def _sparkline(piece: PieceHistory, typical: float) -> str:

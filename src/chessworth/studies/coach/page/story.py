@@ -13,7 +13,7 @@ from chessworth.studies.coach.page.words import numbered
 MOST = 3
 STEADY = 8
 """The plies for which a piece must hold a value, before and after a change."""
-LEAST_CHANGE = 0.3
+LEAST_CHANGE = 0.15
 """Of the higher of the two values, which must be a pawn or more."""
 
 
