@@ -3,11 +3,11 @@
 import polars as pl
 
 from chessworth.board.position import COLUMNS
-from chessworth.compute.atomic import write_json, write_text
+from chessworth.compute.atomic import write_text
 from chessworth.compute.frames import read_parquet, write_csv, write_parquet
 from chessworth.lab.params import section
-from chessworth.lab.project import DATA, METRICS, REPORTS, TABLES
-from chessworth.lab.results import save_results, write_score
+from chessworth.lab.project import DATA, REPORTS, TABLES
+from chessworth.lab.publish import publish
 from chessworth.lab.tracking import tracked_run
 from chessworth.studies.fairy.figures import article_boards
 from chessworth.studies.fairy.method.calibration import CALIBRATION_TABLE, SAMPLE_TABLE
@@ -61,18 +61,20 @@ def run() -> None:
         write_csv(OUT / "spread.csv", found.spread)
         for name, board in article_boards().items():
             write_text(OUT / f"{name}.svg", board)
-        save_results("fairy", found=found, played=played)
-        write_score("fairy", "mae", found.errors(ENGINE_VALUES)["calibrated"])
-        metrics = {
-            "positions": found.positions,
-            "leave_one_out_error": round(found.fit.error, 4),
-            "engine_error": _rounded(found.errors(ENGINE_VALUES)),
-            "muller_error": _rounded(found.errors(MULLER_VALUES)),
-        }
-        write_json(METRICS / "fairy.json", metrics)
 
         tracked.log_params({"model": found.fit.name})
         values = {name: estimate._asdict() for name, estimate in found.calibrated.items()}
-        tracked.log_metrics({**metrics, "calibrated": values})
-        for path in sorted(OUT.iterdir()):
-            tracked.log_file(path)
+        tracked.log_metrics({"calibrated": values})
+        publish(
+            "fairy",
+            tracked,
+            results={"found": found, "played": played},
+            metrics={
+                "positions": found.positions,
+                "leave_one_out_error": round(found.fit.error, 4),
+                "engine_error": _rounded(found.errors(ENGINE_VALUES)),
+                "muller_error": _rounded(found.errors(MULLER_VALUES)),
+            },
+            score=("mae", found.errors(ENGINE_VALUES)["calibrated"]),
+            files=sorted(OUT.iterdir()),
+        )

@@ -4,12 +4,13 @@ import numpy as np
 import polars as pl
 
 from chessworth.board.position import PIECE_NAMES, from_frame
-from chessworth.compute.atomic import write_json, write_text
+from chessworth.compute.atomic import write_text
 from chessworth.compute.frames import read_parquet, write_csv, write_parquet
 from chessworth.evaluators.protocol import require
 from chessworth.lab.params import section
-from chessworth.lab.project import DATA, METRICS, MODELS, REPORTS, TABLES
-from chessworth.lab.results import save_results, write_score
+from chessworth.lab.project import DATA, MODELS, REPORTS, TABLES
+from chessworth.lab.publish import publish
+from chessworth.lab.registered import publish_model
 from chessworth.lab.tracking import tracked_run
 from chessworth.learning.saved import SavedModel
 from chessworth.studies.influence.figures import example_boards
@@ -66,25 +67,26 @@ def run() -> None:
         write_csv(OUT / "weights.csv", _weights_table(function))
         for name, board in example_boards(usual).items():
             write_text(OUT / f"{name}.svg", board)
-        save_results("influence", quiet=quiet, everything=everything, usual=usual)
-        write_score("influence", "mse", function.test_errors.mean())
-        gains = {name: quiet.gains[name].gain for name in BASELINES}
-        metrics = {
-            "test_mse": round(float(function.test_errors.mean()), 4),
-            "test_r2": round(quiet.gains["material"].after, 4),
-            "r2_gain": {name: round(gain.value, 4) for name, gain in gains.items()},
-        }
-        write_json(METRICS / "influence.json", metrics)
 
+        gains = {name: quiet.gains[name].gain for name in BASELINES}
         tracked.log_params({"penalty": function.penalty})
         tracked.log_metrics(
             {
-                **metrics,
-                "best_val_mse": function.val_mse,
                 "r2_gain_low": {name: gain.low for name, gain in gains.items()},
                 "r2_gain_high": {name: gain.high for name, gain in gains.items()},
             }
         )
-        for path in sorted(OUT.iterdir()):
-            tracked.log_file(path)
-        tracked.log_model(MODEL, "influence")
+        publish(
+            "influence",
+            tracked,
+            results={"quiet": quiet, "everything": everything, "usual": usual},
+            metrics={
+                "val_mse": round(function.val_mse, 4),
+                "test_mse": round(float(function.test_errors.mean()), 4),
+                "test_r2": round(quiet.gains["material"].after, 4),
+                "r2_gain": {name: round(gain.value, 4) for name, gain in gains.items()},
+            },
+            score=("val_mse", function.val_mse),
+            files=sorted(OUT.iterdir()),
+        )
+        publish_model(MODEL, tracked)

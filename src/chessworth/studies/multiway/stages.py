@@ -1,10 +1,10 @@
 """Build, measure and draw the multiway graph of params.yaml."""
 
 from chessworth.board.notation import parse_fen
-from chessworth.compute.atomic import atomic_folder, write_json, write_text
+from chessworth.compute.atomic import atomic_folder, write_text
 from chessworth.lab.params import section
-from chessworth.lab.project import DATA, METRICS, REPORTS
-from chessworth.lab.results import save_results, write_score
+from chessworth.lab.project import DATA, REPORTS
+from chessworth.lab.publish import publish
 from chessworth.lab.tracking import tracked_run
 from chessworth.studies.multiway.figures import collapsed_svg, write_graphml
 from chessworth.studies.multiway.method.analysis import GROUPINGS, analyse
@@ -26,14 +26,15 @@ def run() -> None:
             for by in GROUPINGS:
                 write_graphml(GRAPHS / f"by-{by}.graphml", analysis, by=by)
                 write_text(figures / f"by-{by}.svg", collapsed_svg(analysis, by))
-        save_results("multiway", analysis=analysis, seed=settings.seed, full_page=PAGE)
-        write_score("multiway", "ami", max(filter(None, summary.alignment.values()), default=None))
 
         counts = "vertices", "edges", "reduction", "checkmates", "communities", "modularity"
         numbers = {name: getattr(summary, name) for name in counts}
         numbers |= {f"ami_{name}": value for name, value in summary.alignment.items()}
-        metrics = {name: value and round(value, 4) for name, value in numbers.items()}
-        write_json(METRICS / "multiway.json", metrics)
-        tracked.log_metrics(metrics)
-        for path in sorted(FIGURES.iterdir()):
-            tracked.log_file(path)
+        publish(
+            "multiway",
+            tracked,
+            results={"analysis": analysis, "seed": settings.seed, "full_page": PAGE},
+            metrics={name: value and round(value, 4) for name, value in numbers.items()},
+            score=("ami", max(filter(None, summary.alignment.values()), default=None)),
+            files=sorted(FIGURES.iterdir()),
+        )

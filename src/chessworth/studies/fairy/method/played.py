@@ -105,7 +105,7 @@ class PlayedValue:
 
 def check_playable(placed: Piece, start: float) -> None:
     """Raise a ChessworthError, in under a second, if games cannot value the piece."""
-    if not any(True for ray in placed.rays for square in range(56, 64) for _ in stops(ray, square)):
+    if not any(stops(ray, square) for ray in placed.rays for square in range(56, 64)):
         raise ChessworthError(
             f"{placed.name} ({placed.betza}) cannot move from the back rank, so games cannot value "
             "it. Give it a forward or sideways move, or use the calibrated method."

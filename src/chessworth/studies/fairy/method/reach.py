@@ -4,8 +4,8 @@ The test piece is always Black's, so forward is towards rank 1. To place a white
 board round with `for_colour`. Arrays of shape (64, n) hold a row for each square it stands on.
 """
 
+import functools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -63,22 +63,27 @@ def _passed(step: Step) -> list[Step]:
     return [(x * part // parts, y * part // parts) for part in range(1, parts)]
 
 
-def stops(ray: Ray, start: int) -> Iterator[Stop]:
+@functools.lru_cache(maxsize=1 << 15)
+def stops(ray: Ray, start: int) -> tuple[Stop, ...]:
     """Where one ray of a black piece on `start` may end, from the nearest square on."""
-    file, rank, path, last = start % 8, start // 8, 0, 0
+    rank, file = divmod(start, 8)
+    path, last = 0, 0
+    found = []
     hops = ray.manner in ("hopper", "grasshopper")
     passed = _passed(ray.step) if ray.manner == "lame" else []
     for _ in range(ray.reach):
         # Black's right is towards the a-file, and its forward towards rank 1.
         to_file, to_rank = file - ray.step[0], rank - ray.step[1]
         if not (0 <= to_file < 8 and 0 <= to_rank < 8):
-            return
+            break
         path |= sum(1 << 8 * (rank - y) + file - x for x, y in passed)
         file, rank = to_file, to_rank
         if path or not hops:
-            yield Stop(8 * rank + file, path, hops, last if ray.manner == "grasshopper" else 0)
+            hurdle = last if ray.manner == "grasshopper" else 0
+            found.append(Stop(8 * rank + file, path, hops, hurdle))
         last = 1 << 8 * rank + file
         path |= last
+    return tuple(found)
 
 
 def reach(rays: frozenset[Ray], positions: Positions) -> Reach:
