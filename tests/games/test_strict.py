@@ -1,8 +1,7 @@
 import chess
 import pytest
 
-from chessworth.games.drafts import Rejection
-from chessworth.games.passages import MAX_COMMENT, MAX_GAME, MAX_NESTING, MAX_PLIES
+from chessworth.games.passages import MAX_COMMENT, MAX_GAME, MAX_NESTING, MAX_PLIES, Rejection
 from chessworth.games.strict import read_passage
 from chessworth.games.text import MAX_LINE
 

@@ -162,13 +162,13 @@ def _written_clocks(games: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     two_ways = _may_be_hours(pl.col("first_clock"))
     in_hours = two_ways & too_low & from_start & (60 * pl.col("largest") <= 2 * base)
     doubtful = pl.when(two_ways).then(too_low | ~pl.col("unit_is_sure").fill_null(False))
-    verdicts = games.join(summary, "index").select(
+    readings = games.join(summary, "index").select(
         "index",
         scale=pl.when(in_hours).then(60).otherwise(1).cast(pl.Float32),
         unclear=~in_hours & doubtful.otherwise(too_low & from_start),
     )
-    clocks = clocks.join(verdicts.filter(~pl.col("unclear")), "index", maintain_order="left")
-    unclear = verdicts.filter("unclear")["index"]
+    clocks = clocks.join(readings.filter(~pl.col("unclear")), "index", maintain_order="left")
+    unclear = readings.filter("unclear")["index"]
     return clocks.select("index", "ply", clock=pl.col("time") * pl.col("scale")), unclear
 
 

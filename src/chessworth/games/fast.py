@@ -11,8 +11,7 @@ from rust_pgn_reader_python_binding import parse_games
 
 from chessworth.compute.executors import core_count
 from chessworth.games.clocks import CLOCK, MOVE_TIME, SAMPLE_PLIES
-from chessworth.games.drafts import EVAL
-from chessworth.games.passages import MAX_COMMENT, MAX_PLIES
+from chessworth.games.passages import EVAL, MAX_COMMENT, MAX_PLIES
 from chessworth.games.strict import DECIDED
 
 TAGS = {

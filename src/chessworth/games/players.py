@@ -45,7 +45,7 @@ _SHOWN = 12
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Name:
     """One way to take a spelling: "Le Quang Liem" has four."""
 
     surname: str
@@ -73,7 +73,7 @@ def _bare(spelling: str) -> str:
     return " ".join(_NOISE.sub(" ", spelling).split())
 
 
-def _readings(spelling: str) -> list[_Reading]:
+def _readings(spelling: str) -> list[_Name]:
     if _TEAM.search(spelling):
         return []
     text = _bare(spelling)
@@ -91,7 +91,7 @@ def _readings(spelling: str) -> list[_Reading]:
         cuts = [(_words(before), _words(after)) for before, after in halves]
         splits = [*cuts, *((after, before) for before, after in cuts)] or [(_words(text), [])]
     return [
-        _Reading(_sound("".join(surname)), tuple(given), bool(juniors))
+        _Name(_sound("".join(surname)), tuple(given), bool(juniors))
         for surname, given in splits
         if surname and len(surname[-1]) > 1
     ]
@@ -110,7 +110,7 @@ def _same_word(one: str, other: str) -> bool:
     return long.startswith(short) or (len(short) > 3 and _sound(long).startswith(_sound(short)))
 
 
-def _compatible(one: _Reading, other: _Reading) -> bool:
+def _compatible(one: _Name, other: _Name) -> bool:
     if one.junior != other.junior:
         return False
     if all(any(re.match(r"v?\d", word) for word in name.given) for name in (one, other)):
@@ -119,7 +119,7 @@ def _compatible(one: _Reading, other: _Reading) -> bool:
     return glued or all(map(_same_word, one.given, other.given))
 
 
-def _is_vaguer(one: _Reading, other: _Reading) -> bool:
+def _is_vaguer(one: _Name, other: _Name) -> bool:
     """Whether `one` says less than `other`, with which it is compatible."""
     return len(one.given) < len(other.given) or any(
         len(_sound(a)) < len(_sound(b)) for a, b in zip(one.given, other.given, strict=False)
@@ -145,7 +145,7 @@ def _no_match(query: str, names: Mapping[str, int]) -> ChessworthError:
     )
 
 
-def _family(surname: str, readings: Mapping[str, list[_Reading]]) -> dict[str, _Reading]:
+def _family(surname: str, readings: Mapping[str, list[_Name]]) -> dict[str, _Name]:
     return {
         name: reading
         for name, options in readings.items()
@@ -154,7 +154,7 @@ def _family(surname: str, readings: Mapping[str, list[_Reading]]) -> dict[str, _
     }
 
 
-def _slips(family: Mapping[str, _Reading], names: Mapping[str, int]) -> set[str]:
+def _slips(family: Mapping[str, _Name], names: Mapping[str, int]) -> set[str]:
     """Rare near misses, such as one Vastmil among 1,500 Vlastimils. They name no second person."""
     return {
         rare
@@ -168,7 +168,7 @@ def _slips(family: Mapping[str, _Reading], names: Mapping[str, int]) -> set[str]
 
 
 def _match(
-    query: str, names: Mapping[str, int], readings: Mapping[str, list[_Reading]]
+    query: str, names: Mapping[str, int], readings: Mapping[str, list[_Name]]
 ) -> tuple[set[str], set[str]]:
     """The spellings of one player, and those that could be this player or another."""
     literal = unicodedata.normalize("NFC", query.removeprefix("=").strip()).casefold()

@@ -13,9 +13,8 @@ from chessworth.board.notation import from_move, to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
 from chessworth.games.clocks import SAMPLE_PLIES
-from chessworth.games.drafts import Rejection
 from chessworth.games.fast import TAGS, plain_games, replayed
-from chessworth.games.passages import Passages, passages
+from chessworth.games.passages import Passages, Rejection, passages
 from chessworth.games.settings import GameFilter
 from chessworth.games.strict import Game, read_passage
 from chessworth.games.text import Advance, NotTextError, Text, TruncatedError, members
@@ -32,7 +31,7 @@ _SCHEMA = pl.Schema(
         "ended": pl.Boolean(),
     }
 )
-_LOOKS = {
+_NOT_PGN = {
     r"\A\s*\Z": "empty",
     r"(?i)\A\s*<(?:!doctype|html|head|body|\?xml)": "a web page or XML; save the PGN itself",
     r"\Aversion https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
@@ -117,7 +116,7 @@ def read_block(
 
 
 def _no_games(name: str, opening: str) -> str:
-    look = next(look for pattern, look in _LOOKS.items() if re.search(pattern, opening))
+    look = next(look for pattern, look in _NOT_PGN.items() if re.search(pattern, opening))
     return f"{name} holds no games. It seems to be {look}."
 
 

@@ -138,6 +138,7 @@ def _game_rows(games: pl.DataFrame, source: str, first: int, read: int) -> pl.Da
         "unclear_clocks",
         "utc_date",
         pl.coalesce("utc_time", "local_time", "end_time").alias("time"),
+        "start_clock",
     )
 
 

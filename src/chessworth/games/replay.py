@@ -92,7 +92,7 @@ class Replay:
         return piece_count(self._positions[self._last])
 
     def games(self, keep: NDArray[np.bool_]) -> pl.DataFrame:
-        """The kept games `with_times`, and `plies`, `final_fen`, `start` and `moves_hash`."""
+        """The kept games `with_times`, and with what only playing them through shows."""
         halfmoves = self._quiet + np.where(self._quiet == self._plies, self._counters[:, 0], 0)
         fullmoves = (self._counters[:, 1] + self._plies) // 2 + 1
         fens = pl.Series(to_fens(self._positions[self._last]), dtype=pl.String)
@@ -101,6 +101,7 @@ class Replay:
             final_fen=pl.format(
                 "{}{} {}", fens.str.strip_suffix("0 1"), pl.Series(halfmoves), pl.Series(fullmoves)
             ),
+            start_clock=pl.Series(self._counters[:, 0], dtype=pl.UInt32),
             start=self._hashes[:, 0],
             moves_hash=self.hashes,
         ).filter(keep)

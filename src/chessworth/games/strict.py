@@ -8,8 +8,14 @@ import chess
 
 from chessworth.board.notation import parse_fen
 from chessworth.compute.errors import ChessworthError
-from chessworth.games.drafts import Draft, Rejection, read_drafts, standard_result
-from chessworth.games.passages import MAX_GAME, Ending
+from chessworth.games.passages import (
+    MAX_GAME,
+    Draft,
+    Ending,
+    Rejection,
+    read_drafts,
+    standard_result,
+)
 from chessworth.games.spelling import MoveError, is_castling, read_moves
 from chessworth.games.text import MAX_LINE
 

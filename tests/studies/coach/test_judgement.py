@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 from chessworth.evaluators.judging import JUDGEMENTS, loss, severity
-from chessworth.studies.coach.method.hanging import hanging_square
-from chessworth.studies.coach.method.openings import opening_family
+from chessworth.studies.coach.method.moves import hanging_square, opening_family
 from chessworth.studies.coach.method.review import game_accuracy
 
 MATE = math.inf

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from chessworth.studies.coach.method.peers import compare_with_peers
+from chessworth.studies.coach.method.lessons import compare_with_peers
 
 
 def games_of(rng, games=100, topics=12):

@@ -7,9 +7,8 @@ from chessworth.games.reading import read_games
 from chessworth.games.settings import GameFilter
 from chessworth.search.shipped.named import load_table
 from chessworth.studies.coach.method.analysis import recorded_scores
-from chessworth.studies.coach.method.lessons import side_totals
+from chessworth.studies.coach.method.lessons import compare_with_peers, side_totals
 from chessworth.studies.coach.method.moves import judged_moves
-from chessworth.studies.coach.method.peers import compare_with_peers
 from chessworth.studies.coach.method.placement import with_placement
 from chessworth.studies.coach.method.topics import all_topics
 

@@ -26,8 +26,7 @@ from chessworth.studies.coach.method.analysis import (
     coach_scores,
     recorded_scores,
 )
-from chessworth.studies.coach.method.coaching import coach_player
-from chessworth.studies.coach.method.findings import Coaching
+from chessworth.studies.coach.method.findings import Coaching, coach_player
 from chessworth.studies.coach.method.moves import judged_moves
 from chessworth.studies.coach.method.placement import with_placement
 from chessworth.studies.coach.method.review import Review, review_game
@@ -55,7 +54,7 @@ def _with_places(games: pl.DataFrame, reading: Reading, encoding: str | None) ->
 def _player_games(
     files: Sequence[Path], filters: GameFilter, latest: int | None, needs_evals: bool
 ) -> tuple[str, pl.DataFrame, pl.DataFrame]:
-    """The player's usual name, the games, and their positions with `mine`."""
+    """The player's most frequent name, the games, and their positions with `mine`."""
     read, positions, reading = read_games(files, filters, keep_duplicates=True)
     games, name = selection.own_games(read, reading.spellings), reading.spellings[0]
     if games.is_empty():
@@ -136,7 +135,7 @@ def coach(
 
     `player` is a name, or several names of one person. `latest` keeps so many of the most recent
     games that pass the filters, which are those of `ingest`. With `labels="eval"` moves are judged
-    by the games' [%eval] comments. `nodes` is the engine's limit for its second look at a move.
+    by the games' [%eval] comments. `nodes` is the engine's limit for a suspect move.
 
     `lichess` and `chesscom` name accounts, in place of `files` and `player` or beside them. Their
     latest games, 200 by default, are kept as PGN in `out`, and a later call fetches only new ones.

@@ -60,7 +60,7 @@ def coach_command(
     ] = "engine",
     evaluator: WithEngine = "stockfish",
     nodes: Annotated[
-        int, typer.Option(min=1, help="For the second look at a move; the first gets a tenth.")
+        int, typer.Option(min=1, help="For a suspect move; the others get a tenth of this.")
     ] = 20_000,
     no_cache: NoCache = False,
     force: Force = False,

@@ -90,8 +90,7 @@ def search_scores(
 
 def start_clocks(games: pl.DataFrame) -> dict[int, int]:
     """By game, the halfmove clock of its first position."""
-    last = pl.col("final_fen").str.split(" ").list.get(4).cast(pl.Int64)
-    return dict(games.select("game", (last - pl.col("plies")).clip(0)).iter_rows())
+    return dict(games.select("game", "start_clock").iter_rows())
 
 
 def _histories(frame: pl.DataFrame, clocks: Mapping[int, int]) -> dict[int, chess.Board]:

@@ -1,4 +1,4 @@
-"""What the comparison with the peers found, in a player's words."""
+"""From a player's judged moves to lessons, strengths and drills, in a player's words."""
 
 import math
 from collections.abc import Sequence
@@ -6,16 +6,26 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators.protocol import Evaluator
 from chessworth.games.clocks import speed
-from chessworth.studies.coach.method.drills import Drill
-from chessworth.studies.coach.method.lessons import Measured
-from chessworth.studies.coach.method.topics import CLOCK, WINNING, Unit
+from chessworth.studies.coach.method.drills import Drill, make_drills
+from chessworth.studies.coach.method.lessons import (
+    MeasuredTopic,
+    choose_lessons,
+    example_rows,
+    measure_topics,
+)
+from chessworth.studies.coach.method.topics import CLOCK, OVERALL, WINNING, Unit, all_topics
 
 FEW_GAMES = 20
 """With fewer, hardly any difference can be told from chance."""
 RATING_GAP = 100
 """From this on, the opponents are hardly peers."""
 DIGITS: dict[Unit, int] = {"points a move": 1, "per 100 moves": 1, "% of games": 0, "pawns": 2}
+
+SHOWN, DRILLED, TRIED = 3, 10, 14
+"""A lesson's positions: on the page, in the drills, and given to the deep search."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,7 @@ def record_of(moves: pl.DataFrame) -> Record:
     return Record(*(int(marks.sum()) for marks in (*results, *on_time)))
 
 
-def topic_result(one: Measured) -> TopicResult:
+def topic_result(one: MeasuredTopic) -> TopicResult:
     topic, gap = one.topic, one.gap
     return TopicResult(
         *(topic.name, topic.group, topic.unit),
@@ -85,11 +95,11 @@ def topic_result(one: Measured) -> TopicResult:
     )
 
 
-def _shown(one: Measured, value: float) -> str:
+def _shown(one: MeasuredTopic, value: float) -> str:
     return f"{value:.{DIGITS[one.topic.unit]}f}"
 
 
-def _percent(one: Measured) -> str:
+def _percent(one: MeasuredTopic) -> str:
     return "%" if one.topic.unit == "% of games" else ""
 
 
@@ -97,19 +107,19 @@ def _points(points: float) -> str:
     return f"{points:.{0 if points >= 2 else 1}f} points"
 
 
-def against_peers(one: Measured) -> str:
+def against_peers(one: MeasuredTopic) -> str:
     own = one.topic.measure.format(_shown(one, one.gap.player))
     return f"{own}, against {_shown(one, one.gap.peers)}{_percent(one)} for your opponents."
 
 
-def certainty(one: Measured) -> str:
+def certainty(one: MeasuredTopic) -> str:
     _, low, high = one.gap.difference
     games = _games(one.games)
     if one.worse is None and (one.games < FEW_GAMES or math.isnan(low)):
         return f"With only {games} to go on, it is too early to say if you differ from them here."
     if one.worse is None:
         return (
-            f"This is usual at your level: over {games}, the gap to your opponents is no more "
+            f"Your opponents lose much here too: over {games}, the gap to them is no more "
             "than chance could make."
         )
     least, most = (_shown(one, end) for end in sorted((abs(low), abs(high))))
@@ -117,7 +127,7 @@ def certainty(one: Measured) -> str:
     return f"Too large for chance: over {games}, the true gap is likely {least} to {most} {unit}."
 
 
-def strength_of(one: Measured) -> str:
+def strength_of(one: MeasuredTopic) -> str:
     """It opens with the praise, since each topic's measure is of something that goes wrong."""
     figures = {
         "player": _shown(one, one.gap.player),
@@ -127,7 +137,7 @@ def strength_of(one: Measured) -> str:
     return f"{one.topic.praise.format(**figures)} {certainty(one)}"
 
 
-def lesson_of(one: Measured, record: Record, positions: Sequence[Drill]) -> Lesson:
+def lesson_of(one: MeasuredTopic, record: Record, positions: Sequence[Drill]) -> Lesson:
     if one.worse:
         size = f"Matching them would save you about {_points(one.excess)} a game."
     else:
@@ -166,20 +176,20 @@ class Coaching:
     """What these games cannot show."""
 
 
-def summary_of(record: Record, overall: Measured) -> str:
+def summary_of(record: Record, overall: MeasuredTopic) -> str:
     def part(verb: str, count: int, on_time: int) -> str:
         return f"{verb} {count:,}" + (f" ({on_time:,} on time)" if on_time else "")
 
-    verdicts = {True: "worse than theirs", False: "better than theirs", None: ""}
-    verdict = verdicts[overall.worse]
+    conclusions = {
+        True: "So your moves are worse than theirs, by more than chance.",
+        False: "So your moves are better than theirs, by more than chance.",
+        None: "That gap may be chance.",
+    }
+    won = part("won", record.wins, record.wins_on_time)
+    lost = part("lost", record.losses, record.losses_on_time)
     return (
-        f"You {part('won', record.wins, record.wins_on_time)}, drew {record.draws:,} and "
-        f"{part('lost', record.losses, record.losses_on_time)}. {against_peers(overall)} "
-        + (
-            f"So your moves are {verdict}, by more than chance."
-            if verdict
-            else "That gap may be chance."
-        )
+        f"You {won}, drew {record.draws:,} and {lost}. {against_peers(overall)} "
+        f"{conclusions[overall.worse]}"
     )
 
 
@@ -245,3 +255,41 @@ def _clock_notes(games: pl.DataFrame, moves: pl.DataFrame) -> list[str]:
             "though Lichess also writes it for a player who left."
         )
     return notes
+
+
+def coach_player(
+    player: str,
+    labels: str,
+    games: pl.DataFrame,
+    moves: pl.DataFrame,
+    engines: tuple[Evaluator, Evaluator] | None,
+) -> tuple[Coaching, dict[str, list[Drill]]]:
+    """The findings, and the drills by their lesson's title. No position is in two lessons."""
+    measured = measure_topics(moves, all_topics(moves))
+    if not measured or measured[0].topic.name != OVERALL:
+        raise ChessworthError("These games have no moves to judge for both sides. Give more games.")
+    chosen = choose_lessons(moves, measured)
+    tried = [example_rows(moves, one.topic, TRIED).tolist() for one in chosen]
+    unused = make_drills(games, moves, sorted({row for rows in tried for row in rows}), engines)
+
+    # Every lesson gets its positions for the page before any gets more.
+    picked: list[list[Drill]] = [[] for _ in chosen]
+    for wanted in (SHOWN, DRILLED):
+        for own, rows in zip(picked, tried, strict=True):
+            own += map(unused.pop, [row for row in rows if row in unused][: wanted - len(own)])
+    taught = [(one, own) for one, own in zip(chosen, picked, strict=True) if own or one.worse]
+
+    strong = sorted((one for one in measured[1:] if one.worse is False), key=lambda o: o.excess)
+    record = record_of(moves)
+    found = Coaching(
+        player=player,
+        games=games.height,
+        labels=labels,
+        record=record,
+        summary=summary_of(record, measured[0]),
+        lessons=[lesson_of(one, record, own[:SHOWN]) for one, own in taught],
+        strengths=[strength_of(one) for one in strong[:SHOWN]],
+        topics=[topic_result(one) for one in measured],
+        notes=notes_on(games, moves),
+    )
+    return found, {one.topic.title: own for one, own in taught}

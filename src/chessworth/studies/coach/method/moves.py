@@ -1,5 +1,7 @@
 """One row for each position of some games, with what the move played from it lost."""
 
+import bisect
+import re
 from typing import Any
 
 import chess
@@ -8,6 +10,7 @@ import polars as pl
 
 from chessworth.board.notation import to_board, to_move
 from chessworth.board.position import from_frame
+from chessworth.board.tactics import POINTS, exchange_gain, played
 from chessworth.evaluators.judging import (
     JUDGEMENTS,
     MISTAKE,
@@ -17,8 +20,55 @@ from chessworth.evaluators.judging import (
 )
 from chessworth.games.tags import ended_on_time
 from chessworth.studies.coach.method.analysis import Scores
-from chessworth.studies.coach.method.hanging import hanging_square
-from chessworth.studies.coach.method.openings import opening_family
+
+_OPENINGS = {
+    "A00": "Irregular openings",
+    "A01": "Nimzo-Larsen Attack",
+    "A02": "Bird's Opening",
+    "A04": "Réti Opening",
+    "A10": "English Opening",
+    "A40": "Queen's Pawn Game",
+    "A43": "Benoni Defence",
+    "A45": "Indian Defence",
+    "A56": "Benoni Defence",
+    "A80": "Dutch Defence",
+    "B00": "1.e4 with a rare reply",
+    "B01": "Scandinavian Defence",
+    "B02": "Alekhine's Defence",
+    "B06": "Pirc and Modern Defences",
+    "B10": "Caro-Kann Defence",
+    "B20": "Sicilian Defence",
+    "C00": "French Defence",
+    "C20": "King's Pawn Game",
+    "C21": "Centre Game",
+    "C23": "Bishop's Opening",
+    "C25": "Vienna Game",
+    "C30": "King's Gambit",
+    "C40": "King's Pawn Game",
+    "C41": "Philidor Defence",
+    "C42": "Petrov's Defence",
+    "C44": "Scotch and Ponziani Openings",
+    "C46": "Three and Four Knights Games",
+    "C50": "Italian Game",
+    "C60": "Ruy Lopez",
+    "D00": "Queen's Pawn Game",
+    "D06": "Queen's Gambit",
+    "D10": "Slav Defence",
+    "D20": "Queen's Gambit",
+    "D43": "Semi-Slav Defence",
+    "D50": "Queen's Gambit",
+    "D70": "Grünfeld Defence",
+    "E00": "Catalan Opening",
+    "E10": "Indian Defence",
+    "E12": "Queen's Indian Defence",
+    "E20": "Nimzo-Indian Defence",
+    "E60": "King's Indian Defence",
+}
+"""Families few enough that a player meets each one often. A name holds from its ECO code up to
+the next one listed."""
+
+LEAST_GAIN = 2
+"""What a hanging piece loses by static exchange, as for a rook against a knight."""
 
 OPENING_MOVES = 10
 ENDGAME_PIECES = 6
@@ -26,6 +76,31 @@ ENDGAME_PIECES = 6
 
 _DESCRIBED = dict.fromkeys(("san", "piece", "hung_piece", "hung_square"), pl.String)
 _TIME_FORFEIT = r"(?i)^time forfeit$"
+
+
+def opening_family(eco: str | None, first_moves: str | None) -> str | None:
+    """The family of an ECO code; for a game without one, its first moves, such as "1.e4 c5"."""
+    if not eco or not re.match(r"[A-E][0-9][0-9]", eco):
+        return first_moves
+    codes = list(_OPENINGS)
+    return _OPENINGS[codes[bisect.bisect_right(codes, eco[:3]) - 1]]
+
+
+def hanging_square(board: chess.Board, move: chess.Move, reply: chess.Move | None) -> int | None:
+    """Where a knight, bishop, rook or queen is lost after `move`, beyond what that move took.
+
+    `reply` is the best answer. If none is known, every capture is tried.
+    """
+    taken = POINTS[board.piece_type_at(move.to_square)]
+    after = played(board, move)
+    targets = after.occupied_co[board.turn] & ~after.pawns
+    gains = {
+        capture: exchange_gain(after, capture) - taken
+        for capture in after.generate_legal_moves(to_mask=targets)
+        if reply in (None, capture)
+    }
+    best = max(gains, key=gains.__getitem__, default=None)
+    return best.to_square if best and gains[best] >= LEAST_GAIN else None
 
 
 def board_of(row: dict[str, Any]) -> chess.Board:
