@@ -53,6 +53,7 @@ def with_inputs(finished, tmp_path_factory):
     games = read_text(ROOT / "data/starter/kasparov.pgn.zst").split("[Event ")
     for name in ("games.pgn", "club.pgn", "my-games.pgn"):
         (lab.folder / name).write_text("[Event ".join(games[:31]))
+    (lab.folder / "evals.csv").write_text("fen,pawns\n8/8/8/4k3/8/8/3PK3/8 w - -,0.5\n")
     lab.change({"train_endgames": {"arms": {"best": {"net": "pieces", "max_epochs": 1}}}})
     lab.repro()
     lab.run("git", "add", "--all")

@@ -6,6 +6,7 @@ import pytest
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
 from chessworth.lab.params import read_params, update_params
+from chessworth.lab.registry import load
 from chessworth.lab.schema import check_params
 from chessworth.lab.template import DEFAULT_PARAMS
 
@@ -29,10 +30,11 @@ def path(tmp_path):
         ("hardwear", {"devices": 2}, "did you mean 'hardware'"),
     ],
 )
-def test_a_bad_key_or_value_is_named(path, section, values, message):
+def test_a_bad_key_or_value_is_named(path, section, values, message, monkeypatch):
+    monkeypatch.chdir(path.parent)
     update_params(section, values, path)
     with pytest.raises(ChessworthError, match=message):
-        check_params(path)
+        load("checks", "sweep")(check_params(path).sweep)
 
 
 def test_params_as_editors_save_them(path):
@@ -69,9 +71,8 @@ def test_an_update_changes_one_line_and_keeps_the_comments(tmp_path):
 ONLY_IN_THE_DEFAULT_RUN = {
     "label_squares.squares.ply_step",
     "label_squares.player.ply_step",
-    "squares.adjusted.shrinkage",
 }
-"""It labels fewer plies than a user's own params do, and the shrinkage counts labels."""
+"""It labels fewer plies than a user's own params do."""
 
 
 def departures(settings, path, fallback=None):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,18 @@ def test_a_mistyped_engine_stops_setup_and_stays(project, stockfish, monkeypatch
     with pytest.raises(ChessworthError, match=message):
         setup()
     assert Path("params.yaml").read_bytes() == before
+
+
+def test_committed_outputs_that_dvc_now_keeps_leave_git_and_stay_on_disk(project):
+    table, score, own = "reports/squares/values.csv", "reports/scores/fairy.json", "reports/mine.md"
+    for name in (table, score, own):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("1")
+    subprocess.run(["git", "add", "--force", "reports"], check=True)
+    assert template.untrack_cached_outputs() == [table]
+    tracked = subprocess.check_output(["git", "ls-files", "reports"], text=True)
+    assert set(tracked.split()) == {score, own}
+    assert Path(table).read_text() == "1"
 
 
 def leaves(values, path=()):

@@ -6,23 +6,16 @@ import subprocess
 import pytest
 
 import chessworth
-from chessworth.lab.params import read_params
+from chessworth.lab.template import cached_outputs
 from tests.conftest import ROOT
 from tests.lab.lab import Lab
-
-
-def outputs_kept_by_dvc():
-    for stage in read_params(ROOT / "dvc.yaml")["stages"].values():
-        for out in stage.get("do", stage).get("outs", []):
-            if isinstance(out, str):  # the others have `cache: false`
-                yield re.sub(r"\$\{.*?\}", "name", out)
 
 
 def test_git_ignores_every_output_that_dvc_keeps(tmp_path):
     """DVC would otherwise add it to a tracked .gitignore."""
     subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
     (tmp_path / ".gitignore").write_text((ROOT / ".gitignore").read_text())
-    outputs = {f"{out}/file" for out in outputs_kept_by_dvc()}
+    outputs = {f"{out.replace('*', 'name')}/file" for out in cached_outputs(ROOT / "dvc.yaml")}
     ignored = subprocess.check_output(["git", "check-ignore", *outputs], cwd=tmp_path, text=True)
     assert outputs - set(ignored.split()) == set()
 

@@ -44,7 +44,7 @@ def keys(value, path=""):
 
 def _own_names(kind):
     ours = [base for base in kind.__mro__ if base.__module__.startswith("chessworth")]
-    return {name for base in ours for name in vars(base)}
+    return {name for base in ours for name in [*vars(base), *inspect.get_annotations(base)]}
 
 
 def _attributes(kind, path):

@@ -154,6 +154,23 @@ def add_missing_params() -> list[str]:
     return added
 
 
+def cached_outputs(pipeline: Path = PIPELINE) -> Iterator[str]:
+    """The outputs that DVC keeps, and git must not, with * for what a stage fills in."""
+    for stage in _stages(pipeline).values():
+        for out in stage.get("do", stage).get("outs", []):
+            if isinstance(out, str):  # the others have options, such as `cache: false`
+                yield re.sub(r"\$\{.*?\}", "*", out)
+
+
+def untrack_cached_outputs() -> list[str]:
+    """Take out of git's index, but leave on disk, the files that have become DVC's to keep."""
+    patterns = [out for out in cached_outputs() if not out.startswith("*")]
+    files = _git(Path(), "ls-files", "--", *patterns, check=False).splitlines() if patterns else []
+    if files:
+        _git(Path(), "rm", "-rq", "--cached", "--ignore-unmatch", "--", *patterns)
+    return files
+
+
 def _lines(path: Path) -> list[str]:
     return path.read_text(encoding="utf-8").splitlines() if path.exists() else []
 

@@ -65,6 +65,8 @@ def setup(
     template.require_current_pipeline()
     if added := template.add_missing_params():
         note(f"Added to params.yaml: {', '.join(added)}.")
+    if untracked := template.untrack_cached_outputs():
+        note(f"DVC now keeps {len(untracked)} outputs, such as {untracked[0]}, in place of git.")
     settings = check_params().engine
     engine.check(settings)
     program = engine.find_program(settings.path)
