@@ -8,10 +8,9 @@ import pytest
 from chessworth.compute.errors import ChessworthError
 from chessworth.studies.squares.method.compare import compared, holm
 from chessworth.studies.squares.method.labels import EVAL_COMMENTS
-from chessworth.studies.squares.method.player import find_player
 from chessworth.studies.squares.method.sample import PIECE, ZONE
-from chessworth.studies.squares.method.study import study
-from chessworth.studies.squares.method.survey import Survey
+from chessworth.studies.squares.method.study import find_player, study
+from chessworth.studies.squares.method.tables import ValueTables
 from chessworth.studies.squares.page.findings import comparison_findings
 from chessworth.studies.squares.settings import Squares
 
@@ -33,7 +32,7 @@ def with_bonus(sample, bonus):
 
 
 def marked(sample, reference):
-    values = study(sample, "player", "made", Squares(), reference.survey).survey.values
+    values = study(sample, "player", "made", Squares(), reference.tables).tables.values
     assert values["beyond_noise"].is_not_null().sum() > 500
     return values.filter("beyond_noise")
 
@@ -44,15 +43,15 @@ def test_the_papers_values_are_each_states_mean_for_its_owner(
     labels = label(games.where(games.group >= 250), truth, 1).pawns
     rows = frame.filter(games.group >= 250).with_columns(pawns=labels)
     there = rows.filter((pl.col("knight_squares") & ~pl.col("white_squares") & chess.BB_F4) != 0)
-    table = reference.survey.table("paper")
+    table = reference.tables.table("paper")
     found = table.filter(colour="black", piece="knight", square="f4").row(0, named=True)
     assert found["value"] == pytest.approx(-there["pawns"].mean())
     assert (found["games"], sum(found["histogram"])) == (there["game"].n_unique(), there.height)
 
 
 def test_published_values_keep_the_interface(reference, tmp_path):
-    reference.survey.save(tmp_path / "reference.parquet")
-    values = Survey.load(tmp_path / "reference.parquet").published()
+    reference.tables.save(tmp_path / "reference.parquet")
+    values = ValueTables.load(tmp_path / "reference.parquet").published()
     assert values.filter(pl.col("square").str.contains("1|8"), piece="pawn").is_empty()
     adjusted = values.filter(method="adjusted", phase="all")
     assert adjusted.filter(piece="king")["base"].abs().max() == 0
@@ -84,11 +83,11 @@ def habit(player, reference):
     """Thirty games, and their study. Advanced rooks gain much, and so do knights around f3."""
     gains = ((PIECE == 3) & (ZONE >= 6)) | ((PIECE == 1) & (ZONE[chess.F3] == ZONE))
     few = with_bonus(player.where(player.group < 30), 2.5 * gains)
-    return few, study(few, "player", "made", Squares(), reference.survey)
+    return few, study(few, "player", "made", Squares(), reference.tables)
 
 
 def test_thirty_games_are_pooled_into_zones_and_show_a_strong_habit(habit):
-    values = habit[1].survey.table("adjusted")
+    values = habit[1].tables.table("adjusted")
     rooks = values.filter(colour="white", piece="rook")
     assert rooks["value"].n_unique() == rooks["zone"].n_unique() == 9
     assert rooks.filter(pl.col("zone").str.contains("opponent"))["difference_low"].max() > 0
@@ -102,11 +101,11 @@ def test_a_difference_is_marked_only_between_like_labels(
     habit, reference, source, reference_source, alike
 ):
     sample, fitted = habit
-    theirs = replace(reference.survey, source=reference_source)
-    found = compared(replace(fitted.survey, source=source), sample, theirs, 10)
+    theirs = replace(reference.tables, source=reference_source)
+    found = compared(replace(fitted.tables, source=source), sample, theirs, 10)
     assert found.values["beyond_noise"].any() == alike
-    assert found.values["difference"].equals(fitted.survey.values["difference"])
-    sentences = " ".join(comparison_findings(replace(fitted, survey=found), theirs))
+    assert found.values["difference"].equals(fitted.tables.values["difference"])
+    sentences = " ".join(comparison_findings(replace(fitted, tables=found), theirs))
     assert ("No difference is marked" in sentences) != alike
 
 

@@ -30,7 +30,7 @@ def results(games, truth, label):
     liked = (PIECE == 1) & (ZONE[chess.F3] == ZONE)
     few = label(games.where(games.group < 30), truth + 2.5 * liked, 2)
     few = replace(few, side=np.where(few.group % 2, 1, -1))
-    player = study(few, "Player", "made", Squares(), masters.survey)
+    player = study(few, "Player", "made", Squares(), masters.tables)
     metrics = cross_validate(sample, Squares()) | {"paper": {"mse": 1, "r2": 0}}
     return masters, player, metrics
 
@@ -53,7 +53,7 @@ def test_each_control_changes_the_board_to_the_published_values(results, report,
         before = page.inner_html(".explorer .board")
         page.select_option(f".explorer [name={name}]", choice)
         assert page.inner_html(".explorer .board") != before
-    (chance,) = values_table([results[0].survey]).filter(square="f7", **choices)["win_probability"]
+    (chance,) = values_table([results[0].tables]).filter(square="f7", **choices)["win_probability"]
     assert shown(page, "f7") == pytest.approx(100 * chance, abs=0.11)
 
 
@@ -85,7 +85,7 @@ def test_a_players_name_stays_text_in_the_page_and_the_csv(stockfish, visit, tmp
 
 def test_a_players_views_agree_with_the_csv_and_noise_has_no_colour(results, report, visit):
     page = visit(report, 390)
-    rows = values_table([corpus.survey for corpus in results[:2]])
+    rows = values_table([corpus.tables for corpus in results[:2]])
     theirs, own = rows.filter(
         method="adjusted", phase="all", colour="white", piece="knight", square="f3"
     ).to_dicts()

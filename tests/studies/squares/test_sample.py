@@ -4,8 +4,13 @@ import polars as pl
 
 from chessworth.board.notation import from_boards, from_move
 from chessworth.board.position import to_frame
-from chessworth.studies.squares.method.quiet import quiet_mask
-from chessworth.studies.squares.method.sample import ZONE, ZONE_NAMES, is_endgame, state_matrix
+from chessworth.studies.squares.method.sample import (
+    ZONE,
+    ZONE_NAMES,
+    is_endgame,
+    quiet_mask,
+    state_matrix,
+)
 
 
 def test_states_agree_with_python_chess(random_boards):

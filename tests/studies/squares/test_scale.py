@@ -20,7 +20,7 @@ from chessworth.studies.squares.method.labels import RESULTS
 from chessworth.studies.squares.method.ratings import ELO, values_by_rating
 from chessworth.studies.squares.method.scores import cross_validate_paper
 from chessworth.studies.squares.method.study import study
-from chessworth.studies.squares.method.survey import Survey
+from chessworth.studies.squares.method.tables import ValueTables
 from chessworth.studies.squares.settings import Squares
 from tests.studies.squares.conftest import STARTER
 
@@ -33,7 +33,7 @@ def test_chunks_change_no_number(games, truth, label, monkeypatch):
     assert len(few) > 2 * 700
     chunked = study(replace(few), "all", "made", Squares())
     assert_frame_equal(
-        whole.survey.values.drop("key"), chunked.survey.values.drop("key"), abs_tol=1e-6
+        whole.tables.values.drop("key"), chunked.tables.values.drop("key"), abs_tol=1e-6
     )
     assert cross_validate_paper(few, 0) == pytest.approx(score)
 
@@ -97,7 +97,7 @@ def test_results_need_no_engine_and_unrated_games_say_so(tmp_path, monkeypatch):
 def test_a_table_that_replaced_the_packages_is_named_and_tested_against(tmp_path, monkeypatch):
     monkeypatch.setenv("CHESSWORTH_CACHE", str(tmp_path))
     table = tmp_path / "tables/squares.parquet"
-    replace(Survey.load(reference_table(table.name)), source=RESULTS, games=77).save(table)
+    replace(ValueTables.load(reference_table(table.name)), source=RESULTS, games=77).save(table)
     found = chessworth.square_values(
         STARTER, tmp_path / "out", labels="result", max_games=40, ply_step=3
     )

@@ -13,9 +13,8 @@ from chessworth.learning.settings import Hardware
 from chessworth.studies.squares.method.evaluator import from_saved
 from chessworth.studies.squares.method.module import training_rows
 from chessworth.studies.squares.method.sample import Sample
-from chessworth.studies.squares.method.scores import mean_table
+from chessworth.studies.squares.method.scores import mean_table, score_nets
 from chessworth.studies.squares.settings import Squares
-from chessworth.studies.squares.stages.fit import score_nets
 from chessworth.studies.squares.task import SquareTask
 
 PLUGIN = """

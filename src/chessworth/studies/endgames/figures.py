@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from chessworth.pages.charts import PALETTE
 from chessworth.studies.endgames.method.comparison import ArmComparison
-from chessworth.studies.endgames.method.standing import NetsInContext
+from chessworth.studies.endgames.method.standing import BestNetResults
 from chessworth.studies.endgames.settings import SMALL, TUNED
 
 WIDTH, ROW = 960, 24
@@ -41,7 +41,7 @@ def _bold(mark: Markup, size: int = 13) -> Markup:
 
 
 def _panels(
-    comparison: ArmComparison, standing: NetsInContext
+    comparison: ArmComparison, standing: BestNetResults
 ) -> Iterator[tuple[str, str | None, list[dict[str, Any]]]]:
     """A heading, the arm that the rows are measured against, and the rows."""
     arms = comparison.arms.fill_nan(None).to_dicts()
@@ -70,7 +70,7 @@ def plies_ahead(plies: int) -> str:
     return f"{plies} {'ply' if plies == 1 else 'plies'} of look-ahead"
 
 
-def comparison_svg(comparison: ArmComparison, standing: NetsInContext) -> str:
+def comparison_svg(comparison: ArmComparison, standing: BestNetResults) -> str:
     """Each arm's MSE with its interval, and its paired difference from its panel's baseline."""
     panels = list(_panels(comparison, standing))
     most = max(row["mse_high"] or row["mse"] for _, _, rows in panels for row in rows) or 1.0

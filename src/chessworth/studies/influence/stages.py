@@ -23,7 +23,7 @@ from chessworth.studies.influence.method.gains import (
 )
 from chessworth.studies.influence.settings import Influence
 from chessworth.studies.squares.method.evaluator import from_saved
-from chessworth.studies.squares.method.quiet import quiet_mask
+from chessworth.studies.squares.method.sample import quiet_mask
 
 SPLITS = DATA / "splits" / "squares.parquet"
 MODEL = MODELS / "influence"

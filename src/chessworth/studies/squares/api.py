@@ -26,11 +26,10 @@ from chessworth.studies.squares.method.labels import (
     source_name,
     whole_game_groups,
 )
-from chessworth.studies.squares.method.player import Player, find_player
 from chessworth.studies.squares.method.sample import Sample
 from chessworth.studies.squares.method.scores import cross_validate, cross_validate_paper
-from chessworth.studies.squares.method.study import study, values_table
-from chessworth.studies.squares.method.survey import REFERENCE_FILE, Survey
+from chessworth.studies.squares.method.study import Player, find_player, study, values_table
+from chessworth.studies.squares.method.tables import REFERENCE_FILE, ValueTables
 from chessworth.studies.squares.page.section import own_section
 from chessworth.studies.squares.settings import Squares
 
@@ -88,7 +87,7 @@ def _study(
 ) -> SquareValues:
     """Study the games in `out`/ingested, and write the results in `out`."""
     read = out / "ingested"
-    reference = Survey.load(reference_table(REFERENCE_FILE))
+    reference = ValueTables.load(reference_table(REFERENCE_FILE))
     origin = table_origin(REFERENCE_FILE)
     # Shrinkage counts labelled positions, and a square has fewer of those between the steps.
     shrinkage = Squares().adjusted.shrinkage / labelling.ply_step
@@ -101,17 +100,17 @@ def _study(
     name, source = player.name if player else NO_PLAYER, source_name(labelling, evaluator)
     own = study(sample, name, source, settings, reference, games)
     metrics = {"paper": cross_validate_paper(sample, settings.seed)}
-    metrics |= cross_validate(sample, settings, own.survey.zones)
+    metrics |= cross_validate(sample, settings, own.tables.zones)
 
     section = own_section(own, reference, origin, metrics)
     html = page(section.title, section.body)
-    write_csv(out / "values.csv", values_table([reference, own.survey]), decimals=3)
+    write_csv(out / "values.csv", values_table([reference, own.tables]), decimals=3)
     if own.by_rating is not None:
         write_csv(out / "by-rating.csv", own.by_rating, decimals=2)
     write_text(out / "index.html", html)
     spellings = list(player.spellings) if player else []
     return SquareValues(
-        values=own.survey.published(),
+        values=own.tables.published(),
         metrics=metrics,
         games=sample.games,
         spellings=spellings,

@@ -10,7 +10,7 @@ from chessworth.board.position import PIECE_NAMES, SQUARE_NAMES
 from chessworth.pages.boards import Scale, heatmap_svg
 from chessworth.studies.squares.method.estimate import win_probability
 from chessworth.studies.squares.method.sample import COLOURS, Floats
-from chessworth.studies.squares.method.survey import Survey
+from chessworth.studies.squares.method.tables import ValueTables
 
 LEAST_REACH = 0.1
 """Pawns from the middle of a colour scale to its end, at the least."""
@@ -32,7 +32,7 @@ def square_map(
     win: bool = False,
     only_marked: bool = False,
 ) -> Markup:
-    """One piece of a `Survey.table`, in pawns or as win probability, with key squares outlined.
+    """One piece of a table, in pawns or as win probability, with key squares outlined.
 
     With `only_marked`, the other squares get no colour.
     """
@@ -71,7 +71,7 @@ def difference_map(table: pl.DataFrame, colour: str, piece: str, title: str) -> 
     return square_map(differences, colour, piece, title, only_marked=True)
 
 
-def method_maps(corpora: Sequence[Survey], method: str) -> Iterator[tuple[str, Markup]]:
+def method_maps(corpora: Sequence[ValueTables], method: str) -> Iterator[tuple[str, Markup]]:
     """File names and heatmaps of every piece. The names are the same for both methods.
 
     The first corpus is the reference, and any other has been compared with it.

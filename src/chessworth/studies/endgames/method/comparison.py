@@ -92,7 +92,7 @@ class ArmComparison:
     test_positions: int
     test_games: int
     arms: pl.DataFrame
-    """arm, and the keys of `Scored.summary`. The small siblings come last."""
+    """arm, and the keys of `Scored.summary`. Those on a quarter of the games come last."""
     differences: pl.DataFrame
     """arm, against, difference in MSE, low, high, ratio, verdict (better, worse or undecided),
     seeds (the fewer of the two sides') and one_seed, in which case the interval is too narrow."""

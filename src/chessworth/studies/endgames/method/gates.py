@@ -1,17 +1,18 @@
 """What the gate of a mixture has learned: where it trusts each expert."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
-import torch
 from numpy.typing import NDArray
 
 from chessworth.board.position import from_frame, material_names
 from chessworth.learning.batch import Batch
 from chessworth.studies.endgames.method.baselines import material_keys
-from chessworth.studies.endgames.method.nets import FeatureNet
+
+if TYPE_CHECKING:
+    from chessworth.studies.endgames.method.nets import FeatureNet
 
 WALK_BINS = 20
 
@@ -33,7 +34,9 @@ def _explained(weights: NDArray[Any], classes: NDArray[Any]) -> float:
     return float(1 - within / weights.var(axis=0, ddof=1).sum())
 
 
-def inspect_gate(gate: FeatureNet, test: pl.DataFrame) -> Gate:
+def inspect_gate(gate: "FeatureNet", test: pl.DataFrame) -> Gate:
+    import torch  # here, since the report imports `Gate` and needs no torch
+
     batch = Batch(from_frame(test), test["walk_adjudicated"].to_numpy)
     with torch.inference_mode():
         weights = gate.logits(*map(torch.from_numpy, gate.encode(batch))).softmax(dim=1).numpy()

@@ -20,7 +20,7 @@ MISTAKES = 3
 
 
 @dataclass(frozen=True)
-class NetsInContext:
+class BestNetResults:
     arm: str
     """The arm whose saved model this is about."""
     baselines: pl.DataFrame
@@ -75,13 +75,13 @@ def standing(
     baselines: Mapping[str, NDArray[np.float64]],
     engine: str,
     test: pl.DataFrame,
-) -> NetsInContext:
+) -> BestNetResults:
     """From the mover's scores for `test`: the net's at 0 plies and on, and the two baselines'."""
     truth, groups = test["score"].to_numpy(), test["group"].to_numpy()
     titles = {"material": "Mean result for the material", "engine": engine}
     scores = {**baselines, "net": depths[0], "ahead": depths[-1]}
     wrong = {name: ~called_rightly(each, truth) for name, each in scores.items()}
-    return NetsInContext(
+    return BestNetResults(
         arm=arm,
         baselines=pl.DataFrame(
             {"baseline": name, "title": titles[name]}

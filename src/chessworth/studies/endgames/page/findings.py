@@ -8,7 +8,7 @@ from chessworth.studies.endgames.figures import Bar, bars_svg, plies_ahead
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import PEOPLE, RANDOM, Distributions, PawnTest
 from chessworth.studies.endgames.method.gates import Gate
-from chessworth.studies.endgames.method.standing import NetsInContext
+from chessworth.studies.endgames.method.standing import BestNetResults
 from chessworth.studies.endgames.settings import CONTROL, SMALL, TUNED
 
 PAPER = "Cai (2025)"
@@ -94,7 +94,7 @@ def _other_arms(comparison: ArmComparison, best: str) -> Iterator[str]:
             )
 
 
-def _standing(comparison: ArmComparison, standing: NetsInContext) -> Iterator[str]:
+def _standing(comparison: ArmComparison, standing: BestNetResults) -> Iterator[str]:
     net, deepest = (standing.by_depth.row(row, named=True) for row in (0, -1))
     material, engine = standing.baselines.to_dicts()
     sentence = (
@@ -122,7 +122,7 @@ def gate_sentence(arm: str, gate: Gate) -> str:
 
 
 def findings(
-    comparison: ArmComparison, spread: Distributions, standing: NetsInContext
+    comparison: ArmComparison, spread: Distributions, standing: BestNetResults
 ) -> Iterator[str]:
     baseline = comparison.baseline
     yield from filter(None, (_routing(comparison, arm) for arm in _ROUTES))
@@ -192,7 +192,7 @@ def claims(comparison: ArmComparison, spread: Distributions) -> Iterator[Claim]:
     )
 
 
-def _accuracy_summary(comparison: ArmComparison, standing: NetsInContext) -> tuple[str, list[Bar]]:
+def _accuracy_summary(comparison: ArmComparison, standing: BestNetResults) -> tuple[str, list[Bar]]:
     """The card's sentences on how often the result is called rightly, and a bar for each figure."""
     net, deepest = (standing.by_depth.row(row, named=True) for row in (0, -1))
     material, engine = standing.baselines.to_dicts()
@@ -250,7 +250,7 @@ def _sharing_summary(comparison: ArmComparison) -> tuple[str, list[Bar]]:
     return words + ".", [one_net, *bars]
 
 
-def card(comparison: ArmComparison, standing: NetsInContext) -> Card:
+def card(comparison: ArmComparison, standing: BestNetResults) -> Card:
     """Every figure in its words has a bar in its picture."""
     accuracy, accuracy_bars = _accuracy_summary(comparison, standing)
     sharing, error_bars = _sharing_summary(comparison)

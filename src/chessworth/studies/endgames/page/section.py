@@ -13,7 +13,7 @@ from chessworth.studies.endgames.figures import GREY, VERDICT_COLOURS, plies_ahe
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import PEOPLE, RANDOM, Distributions
 from chessworth.studies.endgames.method.gates import Gate
-from chessworth.studies.endgames.method.standing import NetsInContext
+from chessworth.studies.endgames.method.standing import BestNetResults
 from chessworth.studies.endgames.page import tables
 from chessworth.studies.endgames.page.findings import card, claims, findings, gate_sentence
 from chessworth.studies.endgames.settings import SMALL, TUNED
@@ -55,7 +55,7 @@ def _curve_chart(comparison: ArmComparison) -> go.Figure:
     return figure.update_yaxes(title="test MSE", rangemode="tozero")
 
 
-def _endings_chart(standing: NetsInContext) -> go.Figure:
+def _endings_chart(standing: BestNetResults) -> go.Figure:
     rows, plies = standing.by_ending, standing.by_depth["plies"][-1]
     series = {
         "material": ("material alone", GREY, "x"),
@@ -94,7 +94,7 @@ def _mistake(row: dict[str, Any]) -> dict[str, Any]:
 def endgames_section(
     comparison: ArmComparison,
     spread: Distributions,
-    standing: NetsInContext,
+    standing: BestNetResults,
     gates: dict[str, Gate],
 ) -> Section:
     arms = comparison.arms["arm"].to_list()

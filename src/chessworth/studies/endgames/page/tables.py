@@ -9,7 +9,7 @@ from chessworth.studies.endgames.figures import plies_ahead
 from chessworth.studies.endgames.method.comparison import ArmComparison
 from chessworth.studies.endgames.method.distributions import Distributions
 from chessworth.studies.endgames.method.gates import Gate
-from chessworth.studies.endgames.method.standing import NetsInContext
+from chessworth.studies.endgames.method.standing import BestNetResults
 from chessworth.studies.endgames.settings import SMALL
 
 Table: TypeAlias = tuple[list[str], list[list[str]]]
@@ -42,7 +42,7 @@ def _table(rows: Iterable[dict[str, Any]], columns: dict[str, str]) -> Table:
     return list(columns), [[cell(style, row) for style in columns.values()] for row in rows]
 
 
-def arms_table(comparison: ArmComparison, standing: NetsInContext, small: bool) -> Table:
+def arms_table(comparison: ArmComparison, standing: BestNetResults, small: bool) -> Table:
     """The arms that had all the games, between the baselines; or else those that had a quarter."""
     arms = comparison.arms.filter(pl.col("arm").str.ends_with(SMALL) == small).to_dicts()
     rows = [row | {"title": comparison.title(row["arm"])} for row in arms]
@@ -64,7 +64,7 @@ def differences_table(comparison: ArmComparison) -> Table:
     return _table(rows, {**names, **_DIFFERENCE, "Ratio": "{ratio:.2f}"})
 
 
-def depth_table(standing: NetsInContext) -> Table:
+def depth_table(standing: BestNetResults) -> Table:
     rows = [row | {"name": plies_ahead(row["plies"])} for row in standing.by_depth.to_dicts()]
     rows[0] |= {"name": "The net alone", "difference": None, "low": None}
     scores = {name: _SCORES[name] for name in ("Right", "MSE")}

@@ -25,7 +25,7 @@ from chessworth.studies.endgames.method.distributions import (
 from chessworth.studies.endgames.method.ensemble import EndgameEvaluator, from_saved
 from chessworth.studies.endgames.method.gates import Gate, inspect_gate
 from chessworth.studies.endgames.method.nets import FeatureNet
-from chessworth.studies.endgames.method.standing import NetsInContext, searched, standing
+from chessworth.studies.endgames.method.standing import BestNetResults, searched, standing
 from chessworth.studies.endgames.settings import TUNED, Arm, Classify, Endgames, TrainEndgames
 from chessworth.studies.endgames.stages.classify import classify
 
@@ -40,7 +40,7 @@ def _by_key(frame: pl.DataFrame, key: str) -> dict[str, Any]:
 
 
 def _metrics(
-    comparison: ArmComparison, spread: Distributions, stands: NetsInContext, gates: dict[str, Gate]
+    comparison: ArmComparison, spread: Distributions, stands: BestNetResults, gates: dict[str, Gate]
 ) -> dict[str, Any]:
     def against(arms: list[str], rival: str) -> dict[str, Any]:
         rows = comparison.differences.filter(pl.col("arm").is_in(arms), against=rival)
@@ -65,7 +65,7 @@ def _model(arm: str) -> EndgameEvaluator:
 
 def _standing(
     classified: pl.DataFrame, predictions: pl.DataFrame, settings: Endgames
-) -> NetsInContext:
+) -> BestNetResults:
     """Of `best`, or without one, of the arm with the lowest validation error."""
     train, validation, test = (classified.filter(split=part) for part in PARTS)
     ranked = predictions.filter(share=1).sort(pl.col("arm") != BEST, "val_mse")

@@ -14,9 +14,8 @@ from scipy import sparse
 from scipy.special import stdtr
 
 from chessworth.studies.squares.method.adjusted import unexplained
-from chessworth.studies.squares.method.estimate import Estimate, game_means
+from chessworth.studies.squares.method.estimate import Estimate, game_means, state_cells
 from chessworth.studies.squares.method.labels import are_alike
-from chessworth.studies.squares.method.paper import state_cells
 from chessworth.studies.squares.method.sample import (
     METHODS,
     PHASES,
@@ -25,7 +24,7 @@ from chessworth.studies.squares.method.sample import (
     Sample,
     indicator,
 )
-from chessworth.studies.squares.method.survey import Survey
+from chessworth.studies.squares.method.tables import ValueTables
 
 FALSE_ALARMS = 0.05
 """The chance that any square of a method is marked, in any phase, if nothing really differs."""
@@ -109,7 +108,9 @@ def _beyond_noise(values: pl.DataFrame) -> pl.Series:
     return marked.select(pl.when("possible").then("rejected")).to_series()
 
 
-def compared(corpus: Survey, sample: Sample, reference: Survey, min_games: int) -> Survey:
+def compared(
+    corpus: ValueTables, sample: Sample, reference: ValueTables, min_games: int
+) -> ValueTables:
     """`corpus`, which was made from `sample`, with its differences from `reference` filled in.
 
     They are tested only if both were labelled alike. Two engines disagree about some squares in

@@ -1,4 +1,9 @@
-"""Estimates with their covariance, and means whose unit of evidence is the game."""
+"""Means whose unit of evidence is the game, and the paper's method, which comes down to such means.
+
+The paper gives every piece on the board the evaluation of the whole position. A net that is
+trained on those rows can do no better than each state's mean. So the tables are the means
+themselves, whose intervals need no refitting.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +14,14 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from chessworth.learning.intervals import Interval
-from chessworth.studies.squares.method.sample import Floats, Matrix
+from chessworth.studies.squares.method.sample import (
+    PLACEMENTS,
+    Floats,
+    Matrix,
+    Sample,
+    cells,
+    indicator,
+)
 
 PRIOR_GAMES = 4
 """Games' worth of the usual variance that is mixed into each mean's own."""
@@ -92,6 +104,28 @@ def game_means(counts: Matrix, sums: Matrix) -> Estimate:
     covariance = products * np.sqrt(np.outer(own_weight, own_weight))
     covariance += np.diag((1 - own_weight) * usual / effective)
     return Estimate(mean, covariance, effective - 1 + PRIOR_GAMES, games, total)
+
+
+def state_cells(method: str, zones: bool) -> NDArray[np.intp]:
+    """The cell of each of the 768 states. The adjusted method gives both colours the same ones."""
+    cell = cells(zones)
+    return np.concatenate([cell, cell + (cell.max() + 1) * (method == "paper")])
+
+
+def state_means(sample: Sample, values: Floats, cell: NDArray[np.intp]) -> Estimate:
+    """For each of the 768 states, the mean of `values` over its cell, from the owner's side."""
+    pool = indicator(cell, cell.max() + 1)
+    counts, sums = sample.totals(values)
+    counts, sums = counts @ pool, sums @ pool
+    return game_means(counts, sums).take(cell)
+
+
+def state_rows(sample: Sample) -> tuple[NDArray[np.int16], NDArray[np.float32]]:
+    """A row for each piece that is being valued: its state, and the evaluation for its owner."""
+    (white_at, white), (black_at, black) = (own.nonzero() for own in sample.own())
+    states = np.concatenate([white, black + PLACEMENTS]).astype(np.int16)
+    targets = np.concatenate([sample.pawns[white_at], -sample.pawns[black_at]])
+    return states, targets.astype(np.float32)
 
 
 def win_probability(pawns: Floats) -> Floats:

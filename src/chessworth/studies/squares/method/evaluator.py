@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from chessworth.board.position import STATE, Positions, piece_count, white_to_move
 from chessworth.evaluators.protocol import Evaluation
 from chessworth.learning.saved import SavedModel
-from chessworth.studies.squares.method.paper import state_rows
+from chessworth.studies.squares.method.estimate import state_rows
 from chessworth.studies.squares.method.sample import (
     METHODS,
     PLACEMENTS,

@@ -16,7 +16,7 @@ from chessworth.games.split import PARTS
 from chessworth.lab.datasets import stored_rows
 from chessworth.learning.data import RowData, Rows
 from chessworth.learning.module import OPTIMISER, Regressor
-from chessworth.studies.squares.method.paper import state_rows
+from chessworth.studies.squares.method.estimate import state_rows
 from chessworth.studies.squares.method.sample import (
     CLASSICAL,
     PIECE,

@@ -19,8 +19,8 @@ from scipy import sparse
 
 from chessworth.board.bits import lowest
 from chessworth.board.position import PAWNS, Positions, from_frame, material_counts, piece_boards
+from chessworth.board.rules import in_check, is_capture
 from chessworth.compute.kernels import kernel
-from chessworth.studies.squares.method.quiet import quiet_mask
 
 Floats: TypeAlias = NDArray[np.float64]
 Matrix: TypeAlias = sparse.csr_array
@@ -97,6 +97,18 @@ def state_matrix(positions: Positions) -> Matrix:
 def is_endgame(positions: Positions) -> NDArray[np.bool_]:
     counts = material_counts(positions)
     return (counts[:, 1:5] + counts[:, 7:11]) @ CLASSICAL[1:] <= ENDGAME_MATERIAL
+
+
+def quiet_mask(frame: pl.DataFrame) -> NDArray[np.bool_]:
+    """The labelled rows with no check, where the best move, or else the move played, is no capture.
+
+    In the middle of an exchange the label already counts the recapture, so such rows make the
+    piece that is about to be taken look worthless.
+    """
+    positions = from_frame(frame)
+    best, played = frame["best_move"].to_numpy(), frame["move"].to_numpy()
+    moves = np.where(best != 0, best, played).astype(np.uint16)
+    return ~in_check(positions) & ~is_capture(positions, moves)
 
 
 def _planes(positions: Positions) -> NDArray[np.uint64]:

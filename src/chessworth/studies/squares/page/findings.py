@@ -10,7 +10,7 @@ from chessworth.studies.squares.method.maxims import Finding
 from chessworth.studies.squares.method.ratings import ALL
 from chessworth.studies.squares.method.scores import Metrics
 from chessworth.studies.squares.method.study import CorpusStudy, plausibility_warning
-from chessworth.studies.squares.method.survey import Survey
+from chessworth.studies.squares.method.tables import ValueTables
 
 PAPER = "Gupta, Maharaj, Polson and Sokolov (2023)"
 METHOD_NAMES = {"adjusted": "Rest held equal", "paper": "Plain average"}
@@ -29,7 +29,7 @@ def place(row: dict[str, str]) -> str:
     return f"in the zone {row['zone']}" if row["zone"] else f"on {row['square']}"
 
 
-def _cells(corpus: Survey) -> pl.DataFrame:
+def _cells(corpus: ValueTables) -> pl.DataFrame:
     """A row for each number that was estimated: one for a zone, and one for pooled colours."""
     cell = pl.struct("method", "phase", "colour", "piece", pl.coalesce("zone", "square"))
     return corpus.values.filter(
@@ -37,13 +37,13 @@ def _cells(corpus: Survey) -> pl.DataFrame:
     ).filter(cell.is_first_distinct())
 
 
-def _knights(corpus: Survey) -> list[dict[str, str]]:
+def _knights(corpus: ValueTables) -> list[dict[str, str]]:
     """The white knight's best and worst squares; none if there are too few games."""
     knights = _cells(corpus).filter("enough_games", method="adjusted", phase="all", piece="knight")
     return knights.sort("value").gather([-1, 0]).to_dicts() if knights.height > 1 else []
 
 
-def _knight_finding(corpus: Survey) -> list[str]:
+def _knight_finding(corpus: ValueTables) -> list[str]:
     if not (knights := _knights(corpus)):
         return [f"There are too few games ({corpus.games:,}) to compare any two squares."]
     best, worst = knights
@@ -98,7 +98,7 @@ def _rating_finding(by_rating: pl.DataFrame | None) -> list[str]:
     return [sentence]
 
 
-def marked(corpus: Survey) -> pl.DataFrame:
+def marked(corpus: ValueTables) -> pl.DataFrame:
     """The differences that are beyond noise, the adjusted method's and the surest first."""
     sureness = pl.col("difference").abs() / (pl.col("difference_high") - pl.col("difference"))
     return _cells(corpus).filter("beyond_noise").sort("method", -sureness, maintain_order=True)
@@ -108,7 +108,7 @@ def difference(row: dict[str, float]) -> Interval:
     return Interval(row["difference"], row["difference_low"], row["difference_high"])
 
 
-def _difference_finding(corpus: Survey, reference: Survey) -> list[str]:
+def _difference_finding(corpus: ValueTables, reference: ValueTables) -> list[str]:
     if not are_alike(corpus.source, reference.source):
         return [
             "No difference is marked as beyond noise, because it could come from the labels and "
@@ -137,9 +137,9 @@ def _difference_finding(corpus: Survey, reference: Survey) -> list[str]:
     return []
 
 
-def comparison_findings(other: CorpusStudy, reference: Survey) -> list[str]:
+def comparison_findings(other: CorpusStudy, reference: ValueTables) -> list[str]:
     """What can be said about a player, or any corpus, beside the reference."""
-    corpus, sentences = other.survey, []
+    corpus, sentences = other.tables, []
     if other.advantage:
         sentences.append(
             f"Over {corpus.games:,} games, {corpus.name} stands at {other.advantage.value:+.2f} "
@@ -155,7 +155,7 @@ def comparison_findings(other: CorpusStudy, reference: Survey) -> list[str]:
     return sentences
 
 
-def reference_finding(reference: Survey, origin: str) -> str:
+def reference_finding(reference: ValueTables, origin: str) -> str:
     """Which table a user's games are compared with. `origin` says whose it is."""
     return (
         f"The table of {reference.name} is {origin}. It rests on {reference.games:,} games, "
@@ -164,8 +164,8 @@ def reference_finding(reference: Survey, origin: str) -> str:
 
 
 def findings(study: CorpusStudy, metrics: Metrics) -> list[str]:
-    sentences = [*_rating_finding(study.by_rating), *_knight_finding(study.survey)]
-    if study.survey.source.startswith(RESULTS):
+    sentences = [*_rating_finding(study.by_rating), *_knight_finding(study.tables)]
+    if study.tables.source.startswith(RESULTS):
         sentences.append(
             "A game can be won only once, so with results as labels the tables understate the "
             "heavier pieces. The values by rating do not."
@@ -190,7 +190,7 @@ def claims(maxims: list[Finding]) -> list[Claim]:
 
 
 def card(study: CorpusStudy) -> Card:
-    corpus = study.survey
+    corpus = study.tables
     picture = square_map(
         corpus.table("adjusted"), "white", "knight", "What a white knight is worth"
     )

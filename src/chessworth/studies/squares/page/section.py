@@ -18,7 +18,7 @@ from chessworth.studies.squares.method.ratings import ALL, PIECES
 from chessworth.studies.squares.method.sample import COLOURS, PHASES
 from chessworth.studies.squares.method.scores import Metrics
 from chessworth.studies.squares.method.study import CorpusStudy
-from chessworth.studies.squares.method.survey import BIN_CENTRES, Survey
+from chessworth.studies.squares.method.tables import BIN_CENTRES, ValueTables
 from chessworth.studies.squares.page import findings as words
 
 render = renderer(__file__)
@@ -34,7 +34,7 @@ _COLUMNS = ("value", "low", "high", "games", "enough_games", "key", "histogram",
 _DIFFERENCES = ("difference", "difference_low", "difference_high", "beyond_noise")
 
 
-def _corpus_data(corpus: Survey, columns: tuple[str, ...]) -> dict[str, Any]:
+def _corpus_data(corpus: ValueTables, columns: tuple[str, ...]) -> dict[str, Any]:
     """Its `boards` are by "method/phase/colour/piece", with each column from a1 to h8."""
     if corpus.zones:
         columns = (*columns, "zone")
@@ -52,7 +52,7 @@ def _tuned_data() -> dict[str, list[list[float]]]:
     return {phase: table.blended(share).round(3).tolist() for phase, share in shares.items()}
 
 
-def _explorer(reference: Survey, other: CorpusStudy | None, first_view: str) -> Markup:
+def _explorer(reference: ValueTables, other: CorpusStudy | None, first_view: str) -> Markup:
     """`other` has been compared with the reference."""
     data = {
         "bins": BIN_CENTRES.tolist(),
@@ -62,7 +62,7 @@ def _explorer(reference: Survey, other: CorpusStudy | None, first_view: str) -> 
     }
     views = {"reference": reference.name}
     if other:
-        corpus = other.survey
+        corpus = other.tables
         data["other"] = _corpus_data(corpus, _COLUMNS + _DIFFERENCES)
         data["tested"] = are_alike(corpus.source, reference.source)
         views["alone"] = f"{corpus.name}, fitted alone"
@@ -99,7 +99,7 @@ def _rating_chart(by_rating: pl.DataFrame | None) -> go.Figure | None:
 
 def _body(
     study: CorpusStudy,
-    reference: Survey,
+    reference: ValueTables,
     other: CorpusStudy | None,
     metrics: Metrics,
     *,
@@ -109,9 +109,9 @@ def _body(
     return render(
         "squares.html",
         study=study,
-        corpora=[reference, other.survey] if other else [reference],
+        corpora=[reference, other.tables] if other else [reference],
         explorer=_explorer(reference, other, first_view),
-        differences=words.marked(other.survey).to_dicts() if other else [],
+        differences=words.marked(other.tables).to_dicts() if other else [],
         rating_chart=_rating_chart(study.by_rating),
         metrics=metrics,
         scored_on=scored_on,
@@ -123,7 +123,7 @@ def _body(
 
 def report_section(masters: CorpusStudy, player: CorpusStudy | None, metrics: Metrics) -> Section:
     """A claim's verdict is that of the adjusted method."""
-    reference = masters.survey
+    reference = masters.tables
     sentences = words.findings(masters, metrics)
     if player:
         sentences += words.comparison_findings(player, reference)
@@ -139,20 +139,20 @@ def report_section(masters: CorpusStudy, player: CorpusStudy | None, metrics: Me
     )
 
 
-def own_section(own: CorpusStudy, reference: Survey, origin: str, metrics: Metrics) -> Section:
+def own_section(own: CorpusStudy, reference: ValueTables, origin: str, metrics: Metrics) -> Section:
     """The page of a user's games, beside the reference, whose `origin` it states.
 
     One player's piece values are unsure, so for a player the comparison comes first.
     """
     alone, compared = words.findings(own, metrics), words.comparison_findings(own, reference)
     sentences = compared + alone if own.one_player else alone + compared
-    if own.survey.zones:
+    if own.tables.zones:
         sentences.append(
-            f"With {own.survey.games:,} games, each piece's squares are pooled into nine zones."
+            f"With {own.tables.games:,} games, each piece's squares are pooled into nine zones."
         )
     sentences.append(words.reference_finding(reference, origin))
 
-    tested = are_alike(own.survey.source, reference.source)
+    tested = are_alike(own.tables.source, reference.source)
     body = _body(
         own,
         reference,
@@ -161,4 +161,4 @@ def own_section(own: CorpusStudy, reference: Survey, origin: str, metrics: Metri
         scored_on="by five-fold cross-validation over games",
         first_view="difference" if own.one_player and tested else "alone",
     )
-    return Section(f"Square values: {own.survey.name}", sentences, body, intro=render("intro.html"))
+    return Section(f"Square values: {own.tables.name}", sentences, body, intro=render("intro.html"))

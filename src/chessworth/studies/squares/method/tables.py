@@ -13,8 +13,12 @@ from chessworth.board.position import KINGS, PAWNS, PIECE_NAMES, SQUARE_NAMES
 from chessworth.compute.frames import read_parquet, write_parquet
 from chessworth.compute.progress import progress
 from chessworth.studies.squares.method.adjusted import adjusted_values, unexplained
-from chessworth.studies.squares.method.estimate import Estimate, win_probability
-from chessworth.studies.squares.method.paper import state_cells, state_means
+from chessworth.studies.squares.method.estimate import (
+    Estimate,
+    state_cells,
+    state_means,
+    win_probability,
+)
 from chessworth.studies.squares.method.sample import (
     COLOURS,
     METHODS,
@@ -53,7 +57,7 @@ _PUBLISHED = (
 
 
 @dataclass(frozen=True)
-class Survey:
+class ValueTables:
     name: str
     source: str
     """Where the labels come from."""
@@ -169,9 +173,9 @@ def _columns(
     }
 
 
-def survey(
+def fit_tables(
     sample: Sample, name: str, source: str, settings: Squares, zones: bool
-) -> tuple[Survey, dict[str, Estimate]]:
+) -> tuple[ValueTables, dict[str, Estimate]]:
     """The tables of a corpus, and each method's table for all phases with its covariance.
 
     The differences are null until `compare.compared` fills them in.
@@ -193,4 +197,4 @@ def survey(
         *(pl.lit(None, pl.Float64).alias(f"difference{end}") for end in ("", "_low", "_high")),
         beyond_noise=pl.lit(None, pl.Boolean),
     )
-    return Survey(name, source, sample.games, values), whole
+    return ValueTables(name, source, sample.games, values), whole
