@@ -1,3 +1,4 @@
+import chess
 import numpy as np
 import pytest
 
@@ -63,3 +64,8 @@ def test_typed_fens(typed):
 def test_bad_fens_name_the_cause(typed, reason):
     with pytest.raises(ChessworthError, match=reason):
         parse_fen(typed)
+
+
+def test_epd_keeps_its_clocks():
+    epd = '4k3/8/8/8/8/8/8/R3K3 w Q - bm Ra8+; hmvc 7; fmvn 30; c0 "fmvn 2; a/b";'
+    assert parse_fen(epd).fen() == chess.Board.from_epd(epd)[0].fen()

@@ -13,7 +13,6 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.exact import Syzygy
 from chessworth.evaluators.judging import move_values
-from chessworth.evaluators.sheets import read_fens
 from chessworth.evaluators.table import LabelTable
 from chessworth.games.text import read_text
 from chessworth.studies.endgames.method.labels import LabelEndgames, label_endgames, open_tables
@@ -91,14 +90,6 @@ def test_tables_as_spreadsheets_save_them(tmp_path, text):
 def test_bad_tables_name_the_line(tmp_path, text, reason):
     with pytest.raises(ChessworthError, match=reason):
         table_of(tmp_path, text)
-
-
-@pytest.mark.parametrize(
-    "text", [f'# mine\r\n{WON}\r\n\r\n"{LOST}",\r\n', f"name;FEN\nfirst;{WON}\nsecond;{LOST}\n"]
-)
-def test_lists_of_fens(tmp_path, text):
-    (tmp_path / "fens.txt").write_text(text)
-    assert read_fens(tmp_path / "fens.txt")[0] == [f"{WON} 0 1", f"{LOST} 0 1"]
 
 
 @pytest.mark.parametrize(("cursed_as_draw", "scores"), [(True, [0.5, 0]), (False, [1, 0])])

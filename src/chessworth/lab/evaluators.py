@@ -18,7 +18,6 @@ from chessworth.compute.progress import note, progress
 from chessworth.evaluators.arguments import Uci
 from chessworth.evaluators.engine import Engine
 from chessworth.evaluators.exact import Syzygy
-from chessworth.evaluators.fens import parse_fens
 from chessworth.evaluators.judging import MoveValue, move_values
 from chessworth.evaluators.lookahead import Lookahead
 from chessworth.evaluators.protocol import Evaluation, Evaluator, complete
@@ -26,6 +25,7 @@ from chessworth.evaluators.rules import RuledEvaluator, late_clocks, with_rules
 from chessworth.evaluators.settings import EngineSettings
 from chessworth.evaluators.table import LabelTable
 from chessworth.lab.references import locate, names_a_model
+from chessworth.labelled.fens import parse_fens
 from chessworth.search.shipped.named import TABLE_NAMES, load_net, load_table, origin
 
 DEFAULT_NODES = 10_000

@@ -14,7 +14,7 @@ def command(
     fen: Annotated[str | None, typer.Argument(help="A position, in quotes.")] = None,
     fens: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="FENs or EPD, one a line or in a `fen` column."),
+        typer.Option(metavar="FILE", help="FENs or EPD, or any file that `positions` reads."),
     ] = None,
     evaluator: With = "stockfish",
     nodes: Nodes = 10_000,
@@ -37,9 +37,9 @@ def command(
         raise ChessworthError("There is nothing to evaluate. Give a FEN, or --fens FILE.")
     import numpy as np
 
-    from chessworth.evaluators.fens import parse_fens
-    from chessworth.evaluators.sheets import read_fens
     from chessworth.lab.evaluators import open_evaluator, position_values
+    from chessworth.labelled.fens import parse_fens
+    from chessworth.labelled.reader import read_fens
 
     texts, positions = parse_fens([] if fen is None else [fen])
     if fens:
