@@ -17,8 +17,7 @@ from chessworth.compute.bundled import CACHE
 from chessworth.evaluators.engine import Engine
 from chessworth.lab.evaluators import user_store
 from chessworth.studies.shapley.method.estimate import estimate
-from chessworth.studies.shapley.method.exact import shapley_values
-from chessworth.studies.shapley.method.game import PieceGame
+from chessworth.studies.shapley.method.game import PieceGame, shapley_values
 
 ACTIVE_KING = "5Q2/5p1p/1pPr2p1/6k1/8/3pP2P/2q2PP1/3R1K2 w - - 4 44"
 PLAYERS, NODES, BUDGET, SEEDS = 14, 1000, 2000, 10

@@ -15,7 +15,7 @@ from chessworth.lab import evaluators, output
 def test_a_wrong_file_is_refused_from_its_start(tmp_path, monkeypatch, line):
     (path := tmp_path / "large.txt").write_text(line * (8_000_000 // len(line)))
     members, taken = text.members, []
-    monkeypatch.setattr(text, "members", lambda path: members(path, taken.append))
+    monkeypatch.setattr(text, "members", lambda path, advance: members(path, taken.append))
     with pytest.raises(ChessworthError, match=r"large\.txt"):
         evaluators.open_evaluator(path)
     assert 0 < sum(taken) < 2_000_000

@@ -11,9 +11,8 @@ import pytest
 from chessworth.evaluators.engine import Engine
 from chessworth.studies.shapley.method.claims import holds, published_gaps
 from chessworth.studies.shapley.method.estimate import estimate
-from chessworth.studies.shapley.method.exact import interactions, shapley_values
 from chessworth.studies.shapley.method.explanation import compare_evaluators, explain_board
-from chessworth.studies.shapley.method.game import PieceGame
+from chessworth.studies.shapley.method.game import PieceGame, interactions, shapley_values
 from chessworth.studies.shapley.settings import Example, PieceClaim, Sampling
 
 TWO_ROOKS = "8/2k5/2q5/8/4R3/4RK2/8/8 w - - 0 1"

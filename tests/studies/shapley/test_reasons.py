@@ -7,7 +7,7 @@ import pytest
 from benchmarks.reasons import auc
 from chessworth import ChessworthError, Evaluation, explain_move, move_reasons
 from chessworth.board.notation import to_board
-from chessworth.studies.shapley.method.roles import roles
+from chessworth.studies.shapley.method.reasons import roles
 from chessworth.studies.shapley.page import reasons as words
 from tests.studies.shapley.test_explanation import Material
 

@@ -8,8 +8,7 @@ import pytest
 from scipy.special import expit
 
 from chessworth.studies.shapley.method.estimate import Surrogate, draw, estimate, smallest_budget
-from chessworth.studies.shapley.method.exact import interactions, shapley_values
-from chessworth.studies.shapley.method.game import members
+from chessworth.studies.shapley.method.game import interactions, members, shapley_values
 
 
 def rough_game(players, seed=0):

@@ -80,7 +80,6 @@ def command(
         raise ChessworthError("--reasons-only explains a move. Give one with --move.")
     from chessworth.compute.progress import note
     from chessworth.studies.shapley import api
-    from chessworth.studies.shapley.moves import names_a_file
 
     common: dict[str, Any] = {"evaluator": evaluator, "nodes": nodes, "cache": not no_cache}
     common |= {"out": out, "force": force, **uci}
@@ -96,7 +95,7 @@ def command(
                 position, move, game=game, encoding=encoding, on_reasons=early, **sampled
             )
         )
-    elif names_a_file(position):
+    elif api.names_a_file(position):
         raise ChessworthError("A PGN file needs a move: --move 17 for White's, 17... for Black's.")
     elif compare:
         sampled |= {**second, "against_options": parse_options(against_option)}

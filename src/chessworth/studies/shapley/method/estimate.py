@@ -16,8 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from chessworth.studies.shapley.method.exact import product_values
-from chessworth.studies.shapley.method.game import Coalitions, members
+from chessworth.studies.shapley.method.game import Coalitions, members, product_values
 
 FOLDS = 4
 STEP = 1 / 16

@@ -10,8 +10,14 @@ from chessworth.board.tactics import numbered, played
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.studies.shapley.method.estimate import estimate, smallest_budget
-from chessworth.studies.shapley.method.exact import interactions, shapley_values
-from chessworth.studies.shapley.method.game import BASE, KingPlacement, PieceGame, king_placement
+from chessworth.studies.shapley.method.game import (
+    BASE,
+    KingPlacement,
+    PieceGame,
+    interactions,
+    king_placement,
+    shapley_values,
+)
 from chessworth.studies.shapley.settings import Sampling
 
 
