@@ -1,4 +1,4 @@
-"""python -m benchmarks [NAME...]: run each in a fresh process; write reports/benchmarks.json."""
+"""python -m benchmarks [NAME...]: each in a fresh process, into docs/results/benchmarks.json."""
 
 import dataclasses
 import json
@@ -11,7 +11,7 @@ import benchmarks
 from benchmarks.measure import ROOT, run_module
 from chessworth.compute.atomic import write_json
 
-RESULTS = ROOT / "reports" / "benchmarks.json"
+RESULTS = ROOT / "docs" / "results" / "benchmarks.json"
 
 
 def main(names: list[str]) -> None:

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from chessworth.lab.registered import register_models as register_models
     from chessworth.lab.sweeps.driver import sweep as sweep
     from chessworth.lab.template import init as init
+    from chessworth.labelled.reader import read_positions as read_positions
+    from chessworth.labelled.split import prepare_positions as prepare_positions
     from chessworth.learning.batch import Batch as Batch
     from chessworth.studies.arena.api import export as export
     from chessworth.studies.arena.api import load_table as load_table

@@ -49,10 +49,10 @@ def serve():
         with contextlib.suppress(OSError), urllib.request.urlopen(url, timeout=5):
             return True
 
-    def start(lab, *command):
+    def start(lab, *command, path=""):
         port = free_port()
         servers.append(lab.start(*command, f"--port={port}", start_new_session=True))
-        wait_for(lambda: answers(f"http://127.0.0.1:{port}"))
+        wait_for(lambda: answers(f"http://127.0.0.1:{port}{path}"))
         return f"http://127.0.0.1:{port}"
 
     yield start

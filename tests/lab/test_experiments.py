@@ -5,9 +5,12 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
+import requests
 
 import chessworth
 from chessworth.lab.params import read_params, update_params
@@ -35,6 +38,7 @@ def test_a_cold_rerun_gives_the_same_metrics_and_keeps_history(finished, lab):
         store.unlink()
     assert lab.repro("--force") == finished.stages
     assert lab.metrics() == finished.metrics()
+    assert (lab.folder / "dvc.lock").read_text() == (finished.folder / "dvc.lock").read_text()
     assert len(lab.runs("squares")) == 2 * len(finished.runs("squares"))
 
 
@@ -102,18 +106,44 @@ def test_both_remedies_show_untracked_games_to_a_temporary_experiment(fresh, gam
 
 def test_experiments_can_be_compared(lab):
     lab.run("dvc", "exp", "run", "-S", "train_endgames.shared.learning_rate=0.02", "endgames")
-    assert re.search(r"scores/endgames-single\.json +mse ", lab.run("dvc", "metrics", "diff"))
+    assert re.search(r"scores/endgames-single\.json +val_mse ", lab.run("dvc", "metrics", "diff"))
     shown = lab.run("dvc", "metrics", "show").splitlines()
     assert any(line.startswith("reports/scores/endgames-degree.json") for line in shown)
     assert max(map(len, shown)) <= 120
     (command,) = re.findall(r"^dvc exp show.*", DOCS, re.MULTILINE)
     header = lab.run(*shlex.split(command), "--csv").splitlines()[0].split(",")
     assert "train_endgames.shared.learning_rate" in header
-    assert "reports/scores/endgames-single.json:mse" in header
+    assert "reports/scores/endgames-single.json:val_mse" in header
     assert len(header) <= 10
     lab.run("dvc", "plots", "diff")
     assert "workspace" in (lab.folder / "dvc_plots/index.html").read_text()
     assert "train_endgames@degree" in lab.run("dvc", "dag", "--mermaid")
+
+
+def test_revisions_and_experiments_are_compared_and_leave_the_registry_true(lab):
+    def latest():
+        (version,) = lab.mlflow().search_model_versions(
+            "name = 'endgames-single'", 1, ["version_number DESC"]
+        )
+        return version.run_id
+
+    def compared(first, second):
+        return json.loads(lab.run("chessworth", "compare", first, second, "--json"))
+
+    original, model = latest(), "models/endgames/single"
+    run = "dvc", "exp", "run", "train_endgames@single", "-S"
+    lab.run(*run, "train_endgames.shared.learning_rate=30", "--temp", "--name", "wild")
+    assert latest() == original
+    found = compared(f"{model}@wild", f"{model}@HEAD")
+    assert found["changed"] == {"params": {"learning_rate": [30, 0.001]}, "code": [], "data": False}
+    assert found["difference"] > 0
+    assert "git revision" in lab.run("chessworth", "compare", model, f"{model}@tame", status=2)
+
+    lab.run(*run, "train_endgames.shared.width=4")
+    assert latest() != original
+    lab.run("git", "checkout", "--", ".")
+    assert lab.repro() == ["register"]  # the rest comes from the run cache
+    assert latest() == original
 
 
 def test_a_second_clone_pulls_data_and_models_without_labelling(lab, tmp_path):
@@ -123,8 +153,6 @@ def test_a_second_clone_pulls_data_and_models_without_labelling(lab, tmp_path):
     lab.run("git", "clone", ".", str(tmp_path / "clone"))
     clone = Lab(tmp_path / "clone")
     clone.run("dvc", "pull")
-    assert clone.repro() == []
-    assert not (clone.folder / ".chessworth/labels.sqlite").exists()
     command = "chessworth", "evaluate", FEN, "--with", "models/endgames/degree", "--json"
     assert clone.run(*command) == lab.run(*command)
 
@@ -134,9 +162,14 @@ def test_a_second_clone_pulls_data_and_models_without_labelling(lab, tmp_path):
 
     assert added(clone) >= {"endgames-degree", "squares-paper"}
     assert added(lab) == set()  # which has only moved
+    assert clone.repro() == []
+    assert not (clone.folder / ".chessworth/labels.sqlite").exists()
     (example,) = re.findall(r"```python\n(.*?)```", DOCS, re.DOTALL)
     example = example.replace("endgames-best", "endgames-degree")
-    assert clone.run("python", "-c", example) == lab.run("python", "-c", example)
+    example += "import chessworth; print(chessworth.__file__, chessworth.init.__name__)"
+    printed = clone.run("python", "-c", example)
+    assert printed == lab.run("python", "-c", example)
+    assert chessworth.__file__ in printed  # and not the model's copy
 
 
 @pytest.mark.parametrize("model", ["endgames/degree", "squares/adjusted"])
@@ -154,6 +187,35 @@ print([model.predict(form)["score"].item() for form in forms])
     direct = finished.run("chessworth", "evaluate", FEN, "--with", f"models/{model}", "--json")
     scores = json.loads(Lab(tmp_path).run("python", "-c", program))
     assert scores == pytest.approx([json.loads(direct)[0]["score"]] * 6)
+
+
+def test_each_kind_of_model_is_served_from_its_own_requirements(finished, serve, tmp_path):
+    client = finished.mlflow()
+    names = "endgames-degree", "squares-adjusted", "context-nnue", "arena-tuned", "influence"
+    folders = {
+        name: client.get_model_version_download_uri(name, "1").removeprefix("file://")
+        for name in names
+    }
+    (requirements,) = {Path(folder, "requirements.txt").read_text() for folder in folders.values()}
+    (tmp_path / "requirements.txt").write_text(requirements)
+    subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
+    bare = Lab(tmp_path, tmp_path / "venv/bin")
+    bare.environment.pop("PYTHONPATH", None)
+    bare.environment["NUMBA_CACHE_DIR"] = str(tmp_path / "numba")
+    bare.run("python", ROOT / "scripts/prefer_cpu_torch.py")
+    pins = ROOT / "constraints.txt"
+    bare.run("python", "-m", "pip", "install", "--no-compile", "-r", "requirements.txt", "-c", pins)
+    assert "No module named" in bare.run("python", "-c", "import chessworth", status=1)
+
+    for name, folder in folders.items():
+        options = "--env-manager=local", "--host=127.0.0.1", f"--model-uri={folder}"
+        url = serve(bare, "mlflow", "models", "serve", *options, path="/ping")
+        reply = requests.post(f"{url}/invocations", json={"inputs": [FEN]}, timeout=300)
+        (served,) = reply.json()["predictions"]
+        saved = finished.folder / "models" / name.replace("-", "/")
+        assert served["score"] == pytest.approx(
+            chessworth.evaluate([FEN], evaluator=saved)[0].score
+        )
 
 
 def test_a_logged_model_carries_the_final_metrics_of_the_run_that_trained_it(finished):

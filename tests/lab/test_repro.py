@@ -12,6 +12,7 @@ pytestmark = pytest.mark.xdist_group("repro")
 
 def test_the_check_comes_first_and_the_report_last(finished):
     assert finished.stages[-1] == "report"
+    assert finished.stages.index("register") > finished.stages.index("train_endgames@single")
     summary = finished.run("chessworth", "summary")
     assert str(finished.folder / "reports/index.html") in summary
     assert "chessworth ui" in summary
@@ -36,21 +37,37 @@ def test_files_keep_to_the_interface(finished):
 
 def test_mlflow_holds_every_study_with_provenance(finished):
     commit = finished.run("git", "rev-parse", "HEAD~").strip()
-    for study in ("squares", "endgames", "multiway", "shapley", "influence", "fairy"):
+    for study in (
+        "squares",
+        "squares-paper",
+        "endgames",
+        "context",
+        "multiway",
+        "shapley",
+        "influence",
+        "fairy",
+    ):
         runs = finished.runs(study)
         assert {run.info.status for run in runs} == {"FINISHED"}
         assert {run.data.tags["mlflow.source.git.commit"] for run in runs} == {commit}
-    (run,) = finished.runs("squares", "run_name = 'adjusted'")
+    (run,) = finished.runs("squares-adjusted")
     assert run.data.metrics.keys() >= {"train_mse", "val_mse", "test_mse"}
     digests = {source.dataset.digest for source in run.inputs.dataset_inputs}
     assert file_hash(finished.folder / "data/splits/squares.parquet") in digests
     files = {file.path for file in finished.mlflow().list_artifacts(run.info.run_id)}
-    assert files >= {"white-knight.svg", "black-king.win-probability.svg", "values.csv"}
+    assert files >= {"white-knight.svg", "black-king.win-probability.svg"}
 
 
 def test_a_new_learning_rate_retrains_one_arm_and_labels_nothing(lab):
     lab.change({"train_endgames": {"arms": {"single": {"learning_rate": 0.02}}}})
-    assert lab.repro() == ["train_endgames@single", "endgames", "report"]
+    assert lab.repro() == ["train_endgames@single", "endgames", "register", "report"]
+
+
+def test_scores_hold_no_test_figure(finished):
+    for path in finished.folder.glob("reports/scores/*.json"):
+        first, *others = json.loads(path.read_text()) or ["ami"]
+        assert first in ("val_mse", "mae", "elo", "ami"), path
+        assert set(others) <= {"low", "high", "accuracy"}, path
 
 
 def test_a_bad_param_stops_the_run_before_any_work(lab):

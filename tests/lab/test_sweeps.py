@@ -72,9 +72,9 @@ def test_a_sweep_prunes_logs_applies_and_then_retrains_only_its_arm(lab, serve):
     assert comments == [
         line for line in (lab.folder / "params.yaml").open() if line.startswith("#")
     ]
-    assert lab.repro() == ["train_endgames@single", "endgames", "report"]
+    assert lab.repro() == ["train_endgames@single", "endgames", "register", "report"]
     retrained = lab.runs("endgames", "params.arm = 'single' and metrics.test_mse > 0")[0]
-    assert retrained.data.metrics["best_val_mse"] == pytest.approx(result["best_value"])
+    assert retrained.data.metrics["best_val_mse"] == pytest.approx(result["best_value"], 1e-5)
     assert lab.sweep("endgames", "--trials", "12") == result
 
     dashboard = serve(

@@ -29,7 +29,7 @@ from tests.conftest import ROOT
 pytestmark = pytest.mark.xdist_group("deciding")
 
 SHARED = {"max_epochs": 4, "learning_rate": 0.01, "batch_size": 128, "width": 16, "small": False}
-ARMS = {"good": {"seeds": 2}, "poor": {"learning_rate": 1e-7, "seeds": 1, "max_epochs": 1}}
+ARMS = {"good": {"seeds": 2}, "poor": {"learning_rate": 30.0, "seeds": 1, "max_epochs": 1}}
 GOOD, POOR = "models/endgames/good", "models/endgames/poor"
 
 
@@ -75,7 +75,7 @@ def test_a_comparison_is_paired_and_says_what_changed(trained, tmp_path):
     assert (found.better, found.positions, found.left_out) == ("second", len(differences), 0)
     # Positions of a game are alike, so the interval is wider than one over rows.
     assert found.high - found.difference > 1.96 * differences.std() / len(differences) ** 0.5
-    assert found.changed.params["learning_rate"] == [1e-7, 0.01]
+    assert found.changed.params["learning_rate"] == [30.0, 0.01]
     assert (found.changed.code, found.changed.data) == ([], False)
     assert (found.seed_spread, found.within_seed_spread) == (None, None)
     assert sum(kind.positions for kind in found.by_category) == found.positions
