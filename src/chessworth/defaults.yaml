@@ -38,7 +38,7 @@ squares:
   player: Kasparov
   seed: 0
   paper: {learning_rate: 0.03, weight_decay: 0.0, batch_size: 16384, width: 64, depth: 2, max_epochs: 10, patience: 10, schedule: cosine}
-  adjusted: {learning_rate: 0.05, weight_decay: 0.0, batch_size: 2048, shrinkage: 100, max_epochs: 20, patience: 10, schedule: cosine}
+  adjusted: {learning_rate: 0.05, weight_decay: 0.0, batch_size: 2048, shrinkage: 20, max_epochs: 20, patience: 10, schedule: cosine}
 
 label_arena: {labels: 400000, nodes: 1}  # positions disturbed by random safe moves and removals
 
@@ -50,13 +50,13 @@ positions:  # the context study's data
   max_positions: null
 
 fit_arena:
-  tuned: {learning_rate: 0.02, batch_size: 2048, max_epochs: 30, patience: 30, schedule: cosine, contrast: 0.7, outlier: 0.3, smoothing: 15, symmetry: 1}
+  tuned: {learning_rate: 0.02, batch_size: 2048, max_epochs: 8, patience: 8, schedule: cosine, contrast: 0.7, outlier: 0.3, smoothing: 15, symmetry: 1}
   self_play: null  # tuning by play, such as {games: 2000, depth: 3}
 
 arena:
   ranking: {games: 200, depth: 3}  # each table against PeSTO
-  mobility: null  # matches with that term added, such as {games: 200, cost: 1.3}
-  influence: null  # likewise, such as {games: 60, cost: 45}
+  mobility: null  # matches with that term added, such as {games: 1000, cost: 1.3}
+  influence: null  # likewise, such as {games: 400, cost: 45}
 
 classify:  # random walks from every endgame
   walks: 64
@@ -127,7 +127,7 @@ sweep:
       batch_size: {choices: [2048, 4096, 8192, 16384]}
       width: {low: 16, high: 128, log: true}  # paper only
       depth: {low: 1, high: 3}  # paper only
-      shrinkage: {low: 20, high: 2000, log: true}  # adjusted only
+      shrinkage: {low: 4, high: 2000, log: true}  # adjusted only
   arena:
     prune: false
     space:

@@ -202,7 +202,6 @@ def test_each_kind_of_model_is_served_from_its_own_requirements(finished, serve,
     bare = Lab(tmp_path, tmp_path / "venv/bin")
     bare.environment.pop("PYTHONPATH", None)
     bare.environment["NUMBA_CACHE_DIR"] = str(tmp_path / "numba")
-    bare.run("python", ROOT / "scripts/prefer_cpu_torch.py")
     pins = ROOT / "constraints.txt"
     bare.run("python", "-m", "pip", "install", "--no-compile", "-r", "requirements.txt", "-c", pins)
     assert "No module named" in bare.run("python", "-c", "import chessworth", status=1)

@@ -16,12 +16,13 @@ from chessworth.learning.plugins import rooted_at
 from chessworth.learning.saved import SavedModel, damaged
 
 
-def load_evaluator(folder: Path) -> RuledEvaluator:
+def load_evaluator(folder: Path, name: str | None = None) -> RuledEvaluator:
+    """`name` is what to call it, if not by its folder."""
     model = SavedModel.load(folder)
     try:
         if model.study not in declared("models"):
             raise ValueError(f"no study is called {model.study!r}")
-        return with_rules(load("models", model.study)(model, str(folder)))
+        return with_rules(load("models", model.study)(model, name or str(folder)))
     except (KeyError, ValueError, TypeError, RuntimeError) as error:
         raise damaged(folder, error) from error
 

@@ -30,8 +30,13 @@ _MOVED = {
     "studies.arena.method.match:MatchResult": "search.match:MatchResult",
     "studies.fairy.method.survey:FairySurvey": "studies.fairy.method.comparison:MethodComparison",
     "studies.influence.method.usual:Usual": "studies.influence.method.features:ScoreDistribution",
+    "studies.squares.method.survey:Survey": "studies.squares.method.tables:ValueTables",
+    "studies.endgames.method.standing:NetsInContext": (
+        "studies.endgames.method.standing:BestNetResults"
+    ),
 }
 """Where a class is now, by the name under which a release stored it."""
+_RENAMED_FIELDS = {"CorpusStudy": {"survey": "tables"}}
 
 
 def _is_record(kind: type) -> bool:
@@ -92,7 +97,9 @@ def _decode(value: Any, arrays: Mapping[str, Any]) -> Any:
         case [module, name] if module.startswith("chessworth."):
             record = pkgutil.resolve_name(f"{module}:{name}")
             if _is_record(record) and record.__module__ == module:
-                return getattr(record, "model_construct", record)(**contents)
+                renamed = _RENAMED_FIELDS.get(name, {})
+                fields = {renamed.get(key, key): each for key, each in contents.items()}
+                return getattr(record, "model_construct", record)(**fields)
     raise ValueError(f"{kind} is no result")
 
 
