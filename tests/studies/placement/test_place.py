@@ -180,6 +180,23 @@ def test_stockfish_sends_the_knight_to_its_outpost(stockfish):
     assert "[N]" in text
 
 
+def test_the_shipped_net_sends_the_knight_to_the_centre_too():
+    found = place(OUTPOST, "b3", evaluator="nnue")
+    gains = {each.square: each.gain for each in found.squares}
+    assert gains["d5"] > gains["h1"] + 0.2
+    assert gains["c5"] < -1  # where a pawn takes it
+    assert found.best
+
+
+def test_an_edited_picture_is_replaced_only_by_force(tmp_path):
+    options = {"evaluator": Advanced(), "out": tmp_path / "b3.svg"}
+    options["out"].write_text("mine")
+    with pytest.raises(ChessworthError, match="--force"):
+        place(OUTPOST, "b3", **options)
+    place(OUTPOST, "b3", force=True, **options)
+    assert options["out"].read_text().startswith("<svg")
+
+
 def test_pictures(tmp_path):
     for suffix in ("svg", "html"):
         place(OUTPOST, "b3", evaluator=Advanced(), out=tmp_path / f"b3.{suffix}")

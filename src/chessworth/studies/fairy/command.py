@@ -55,7 +55,7 @@ def command(
     \b
     Examples:
       chessworth fairy --piece "short-rook=R4" --out fairy.html
-      chessworth fairy --method played --piece "phoenix=WA" --out phoenix.html
+      chessworth fairy --method played --piece "phoenix=WA" --games 100 --out phoenix.html
       chessworth fairy --method played    # the built-in pieces' shipped values
       chessworth fairy --method published
     """

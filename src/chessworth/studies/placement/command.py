@@ -28,8 +28,9 @@ def command(
     """Show where a piece would stand best, and the route there.
 
     \b
-    Example:
+    Examples:
       chessworth place "r2q1rk1/pp2bppp/3p4/4p3/4P3/1N1Q4/PPP2PPP/R4RK1 w" --square b3
+      chessworth place "4k3/pp6/3p4/4p3/4P3/1N6/PPP5/4K3 w" --square b3 --with nnue
     """
     from chessworth.compute.progress import note
     from chessworth.studies.placement import page
