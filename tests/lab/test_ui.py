@@ -29,9 +29,10 @@ def follow(page, title, link, client):
         rivals = client.search_runs([run.info.experiment_id], f"{top} AND metrics.val_mse >= 0")
         best = min(rival.data.metrics["val_mse"] for rival in rivals)
         assert run.data.metrics["val_mse"] == best
-        cell = page.locator("[row-index='0'] [role=gridcell][col-id$='-val_mse']")
+        cell = page.locator("[row-index='0'] [role=gridcell][col-id*='val_mse']").first
         expect(cell).to_be_in_viewport(ratio=0.95)
         expect(cell).to_contain_text(str(best)[:4])
+        expect(page.get_by_role("columnheader", name="test_mse")).to_have_count(0)
     elif "the best is" in title:
         expect(
             page.locator("[row-index='0'] [role=gridcell][col-id*='metric']")

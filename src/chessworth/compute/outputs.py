@@ -25,7 +25,6 @@ from chessworth.compute.atomic import (
 from chessworth.compute.bundled import user_folder
 from chessworth.compute.errors import ChessworthError
 
-STAMPED = ""
 RECORD = ".chessworth-outputs.json"
 FORMAT_VERSION = 1
 

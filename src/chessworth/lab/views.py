@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 HOST = "127.0.0.1"
 POLL_SECONDS = 10
 MOST_COLUMNS = 3
-"""Metrics that fit beside a run's name, in a window 1,280 pixels wide."""
+"""Metrics in a table of runs. At 1,280 pixels, the first two are on the screen."""
 
 _TOP_LEVEL = "tags.mlflow.parentRunId IS NULL"
 _SWEEP = "optuna.parent_of"
@@ -73,7 +73,8 @@ def _runs_link(client: "MlflowClient", experiment: "Experiment", runs: list["Run
     if "val_mse" not in metrics:
         table = _table(client, experiment, "runs", condition, sorted(metrics))
         return f"{experiment.name}, newest first", table
-    columns = [name for name in ("val_mse", "test_mse") if name in metrics]
+    # The UI orders columns by name, so a test figure or an accuracy would come first.
+    columns = sorted(name for name in metrics if name.startswith("val_mse"))
     table = _table(client, experiment, "runs", condition, columns, ("metrics.`val_mse`", True))
     return f"{experiment.name}, by validation MSE", table
 

@@ -1,1 +1,0 @@
-from chessworth.compute.atomic import final_name as final_name
