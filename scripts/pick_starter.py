@@ -51,7 +51,7 @@ def pick(book: Path, values: Path, out: Path) -> None:
 
     def save(name: str, text: str) -> None:
         option = zstd.CompressionParameter
-        options = {option.compression_level: 19, option.checksum_flag: 1}
+        options: dict[int, int] = {option.compression_level: 19, option.checksum_flag: 1}
         (out / name).write_bytes(zstd.compress(text.encode(), options=options))
 
     out.mkdir(parents=True, exist_ok=True)

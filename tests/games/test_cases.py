@@ -107,6 +107,11 @@ def test_a_file_that_is_not_unicode_says_how_it_was_read(read, capsys, name, enc
         assert "warning" not in capsys.readouterr().err
 
 
+def test_a_wide_encoding_that_does_not_fit_is_named(read):
+    with pytest.raises(ChessworthError, match="is not in utf-16"):
+        read('[White "Müller"]\n\n1. e4 *'.encode("cp1252"), encoding="utf-16")
+
+
 def test_a_file_that_stops_being_utf_8_says_so(read, capsys):
     game = '[White "Müller"]\n\n1. e4 *\n\n'
     read(game.encode() + b" \n" * 40_000 + game.encode("cp1252"))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, Literal, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
 from pydantic import BaseModel, Field, ValidationError
@@ -82,7 +82,7 @@ class Account:
 class _LichessPlayer(BaseModel):
     user: dict[str, object] = {}
     rating: int | None = None
-    ai_level: int | None = Field(None, alias="aiLevel")
+    ai_level: int | None = Field(default=None, alias="aiLevel")
 
     @property
     def name(self) -> str:
@@ -99,7 +99,7 @@ class _LichessGame(BaseModel):
     players: dict[str, _LichessPlayer]
     winner: str | None = None
     moves: str = ""
-    fen: str | None = Field(None, alias="initialFen")
+    fen: str | None = Field(default=None, alias="initialFen")
     clock: dict[str, int] = {}
     clocks: list[int] = []
     """In centiseconds."""
@@ -240,7 +240,7 @@ def _period(date: str) -> tuple[int, int]:
 class _Span(BaseModel):
     """What a file of games covers: each wanted game stamped from `first` to `last`."""
 
-    format: int = 1
+    format: Literal[1] = 1
     first: int
     last: int
     games: int
@@ -306,7 +306,7 @@ def _update(account: Account, path: Path, count: int, filters: GameFilter) -> tu
     if newer.last >= newer.first:  # it stopped short of the stored games, which would leave a gap
         span, text = _Span(first=newer.last + 1, last=newer.newest, games=0), ""
     older = _Fetch(account, filters.time_controls, first, span.first - 1)
-    older.take(count - span.games - len(newer.games))
+    older.take(max(count - span.games - len(newer.games), 0))
 
     fetched = len(newer.games) + len(older.games)
     left_out = newer.left_out + older.left_out

@@ -34,7 +34,7 @@ def ingest(
     "cp1251", is that of text which is not Unicode.
 
     Raises ChessworthError for a bad filter, or a file with no games; `out` is then unchanged.
-    So it does, unless `force`, before replacing a user's own file or emptying a dataset.
+    So it does, unless `force`, before replacing an edited file or emptying a dataset.
     """
     filters = GameFilter.checked(
         {

@@ -203,10 +203,8 @@ def read_clocks(games: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
     has_clocks = pl.col("first_clock").is_not_null()
     has_move_times = pl.col("first_move_times").list.len() > 0
     control = "index", "base_time", "increment", "period", "note_plies", "move_times"
-    clocks, unclear = zip(
-        _written_clocks(timed.filter(has_clocks)),
-        _counted_clocks(timed.filter(~has_clocks, has_move_times).select(control)),
-        strict=True,
-    )
+    written, unclear = _written_clocks(timed.filter(has_clocks))
+    counted, uncounted = _counted_clocks(timed.filter(~has_clocks, has_move_times).select(control))
     indices = pl.int_range(games.height, dtype=pl.UInt32, eager=True)
-    return pl.concat(clocks), indices.is_in(pl.concat(unclear).implode())
+    left_out = indices.is_in(pl.concat([unclear, uncounted]).implode())
+    return pl.concat([written, counted]), left_out

@@ -73,7 +73,7 @@ def ingest(
 ) -> IngestCounts:
     """Write a `Reading` as games.parquet, positions.parquet and rejected.csv in the folder `out`.
 
-    It takes `force` to replace a user's own file, or a dataset that has games with one that has
+    It takes `force` to replace an edited file, or a dataset that has games with one that has
     none. A truncated archive gives its whole games, unless `refuse_truncated`. After a
     ChessworthError, `out` keeps what it had.
     """

@@ -36,7 +36,7 @@ _NOT_PGN = {
     r"(?i)\A\s*<(?:!doctype|html|head|body|\?xml)": "a web page or XML; save the PGN itself",
     r"\Aversion https://git-lfs": "a Git LFS pointer; run `git lfs pull`",
     r'\A\s*(?:\{\s*"|\[\s*[{"])': "JSON; export the games as PGN",
-    r"(?:\w{1,8}/){7}\w{1,8} [wb]\b": "a list of FENs, for `chessworth evaluate --fens`",
+    r"(?:\w{1,8}/){7}\w{1,8} [wb]\b": "a list of FENs, for `chessworth positions` or `evaluate`",
     r"\A(?:[^\n,;\t]*[,;\t]){2}.*\n(?:[^\n,;\t]*[,;\t]){2}": "a CSV table; export the games as PGN",
     r"": "text with no tags and no moves; export the games as PGN",
 }

@@ -20,9 +20,9 @@ import charset_normalizer
 from chessworth.compute.errors import ChessworthError
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 Advance: TypeAlias = Callable[[int], None]
 """Is told how many more bytes were taken from the disk."""
@@ -53,7 +53,8 @@ _NOT_TEXT = {
     rb"\{\\rtf": "a rich-text document. Save it as plain text",
     rb"\xd0\xcf\x11\xe0": "an office document. Save it as plain text",
     rb"\x89PNG|\xff\xd8\xff": "a picture. Give a text file",
-    rb"PAR1": "a Parquet table. Give a text file",
+    rb"PAR1": "a Parquet table. Give a text file, or try `chessworth positions`",
+    rb"BINP": "a Stockfish binpack, which `chessworth positions` reads",
     rb"SQLite format": "an SQLite database. Export it as text",
     rb"7z\xbc\xaf": "a 7z archive. Unpack it first",
     rb"Rar!": "a RAR archive. Unpack it first",
@@ -113,7 +114,7 @@ class _Checked(io.RawIOBase):
 
 def _inflated(file: Any, name: str, advance: Advance) -> io.BufferedReader:
     """Undo the compression that the first bytes show, whatever the file's name says."""
-    reader = io.BufferedReader(_Checked(file, name, advance), _CHUNK)
+    reader: io.BufferedReader = io.BufferedReader(_Checked(file, name, advance), _CHUNK)
     for _ in range(MAX_LAYERS):
         for magic, inflate in _INFLATERS.items():
             if re.match(magic, reader.peek()):
@@ -211,9 +212,16 @@ class Text:
             return
         while len(sample) < 2 * _CHUNK and not sample[-1:].isascii() and self._file.peek():
             sample += self._file.read1(4)  # so as not to end in the middle of a character
-        found = charset_normalizer.from_bytes(sample, cp_isolation=_UNICODE).best()
+        candidates = _UNICODE if b"\0" in sample else ["utf_8"]  # wider forms have zero bytes
+        found = charset_normalizer.from_bytes(sample, cp_isolation=candidates).best()
         self.encoding = found.encoding if found else self._legacy
-        yield from codecs.iterdecode(itertools.chain([sample], chunks), self.encoding, "replace")
+        rest = itertools.chain([sample], chunks)
+        try:
+            yield from codecs.iterdecode(rest, self.encoding, "replace")
+        except UnicodeError:
+            raise NotTextError(
+                f"{self._name} is not in {self.encoding}. Check --encoding."
+            ) from None
 
 
 def _has_several(path: Path) -> bool:

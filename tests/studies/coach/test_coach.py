@@ -4,6 +4,7 @@ from pathlib import Path
 
 import chess
 import chess.pgn
+import numpy as np
 import polars as pl
 import pytest
 from typer.testing import CliRunner
@@ -15,7 +16,11 @@ from chessworth.evaluators.engine import Engine
 from chessworth.games.reading import read_games, read_one_game
 from chessworth.games.settings import GameFilter
 from chessworth.games.tags import ended_on_time
+from chessworth.learning.intervals import Interval
+from chessworth.studies.coach.method.findings import strength_of
+from chessworth.studies.coach.method.lessons import MeasuredTopic, PeerGap
 from chessworth.studies.coach.method.selection import latest_games
+from chessworth.studies.coach.method.topics import all_topics
 from tests.games.sites import chesscom_game, lichess_game, stand_in
 
 QUICK = {"nodes": 2000}
@@ -231,6 +236,30 @@ def test_a_rerun_keeps_an_edited_file(write_games, coached, tmp_path, name):
     with pytest.raises(ChessworthError, match="--force"):
         coached(path)
     assert output.read_text() == edited
+
+
+def test_games_with_few_evaluations_say_so(write_games, coached):
+    found = coached(write_games(("e4 {[%eval 0]} e5 {[%eval 3]} Nf3 Nc6 Bc4 *", {})))
+    assert "Only 2 of the 5 moves" in " ".join(found.notes)
+
+
+def test_an_engine_that_gives_few_scores_stops_the_coaching(stockfish, blunders, tmp_path):
+    engine = tmp_path / "engine.sh"
+    engine.write_text(f"#!/bin/sh\n'{stockfish}' | grep --line-buffered -v 'score cp -'\n")
+    engine.chmod(0o755)
+    with pytest.raises(ChessworthError, match="no score"):
+        chessworth.coach(blunders, "Anna", tmp_path / "out", evaluator=engine, nodes=200)
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_strength_in_placement_reads_as_one():
+    topic = all_topics(pl.DataFrame({"game": [0], "opening": ["x"]}))[-5]
+    gap = PeerGap(0.65, 0.72, Interval(-0.07, -0.12, -0.02))
+    text = strength_of(MeasuredTopic(topic, gap, 200, np.zeros(1)))
+    assert text.startswith(
+        "You find better squares for your knights than your opponents do, by 0.07"
+    )
+    assert "worse" not in text
 
 
 @pytest.mark.parametrize("flag", ["--lichess", "--chesscom"])

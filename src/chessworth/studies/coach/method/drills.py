@@ -44,6 +44,8 @@ class Drill:
     date: str | None
     link: str | None
     """To the game, if the PGN has an http or https address."""
+    file: str
+    game_in_file: int
     review: str
     """The command that opens the whole game."""
 
@@ -68,6 +70,8 @@ def _drill(
         opponent=game["black" if board.turn else "white"],
         date=game["date"],
         link=game["link"],
+        file=game["file"],
+        game_in_file=game["game_in_file"],
         review=game["review"],
     )
 

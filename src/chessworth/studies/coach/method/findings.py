@@ -22,6 +22,8 @@ FEW_GAMES = 20
 """With fewer, hardly any difference can be told from chance."""
 RATING_GAP = 100
 """From this on, the opponents are hardly peers."""
+MOSTLY_JUDGED = 0.9
+"""The page says so where a smaller share of the moves has recorded evaluations."""
 DIGITS: dict[Unit, int] = {"points a move": 1, "per 100 moves": 1, "% of games": 0, "pawns": 2}
 
 SHOWN, DRILLED, TRIED = 3, 10, 14
@@ -206,6 +208,9 @@ def notes_on(games: pl.DataFrame, moves: pl.DataFrame) -> list[str]:
             f"Your opponents were rated {abs(gap):.0f} points {'below' if gap > 0 else 'above'} "
             "you on average, so some of what differs here is only that."
         )
+    played, judged = moves["san"].count(), moves["loss"].count()
+    if judged < MOSTLY_JUDGED * played:
+        notes.append(f"Only {judged:,} of the {played:,} moves have evaluations to be judged by.")
     return notes + _clock_notes(games, moves)
 
 

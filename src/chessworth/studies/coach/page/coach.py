@@ -27,7 +27,7 @@ def _position(drill: Drill) -> dict[str, Any]:
     moves = {words.PLAYED: drill.played, words.BETTER: drill.best}
     parsed = {colour: board.parse_san(san) for colour, san in moves.items() if san}
     arrows = [(move.from_square, move.to_square, colour) for colour, move in parsed.items()]
-    title = f"Game {drill.game}, move {board.fullmove_number}"
+    title = f"Game {drill.game_in_file}, move {board.fullmove_number}"
     return {
         "drill": drill,
         "board": board_svg({}, title, board=board, arrows=arrows, flipped=not board.turn),

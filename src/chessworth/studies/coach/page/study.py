@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import chess
 import chess.pgn
@@ -41,7 +42,8 @@ def _chapter(player: str, name: str, drill: Drill) -> chess.pgn.Game:
     }
     game.headers.update({tag: _tag(text) for tag, text in tags.items()})
     task = f"you played {drill.played}. Find a better move" if drill.played else _FLAG
-    game.comments = [f"In game {drill.game} {task}."]
+    file = re.sub(r"[{}]", "", _tag(Path(drill.file).name))
+    game.comments = [f"In game {drill.game_in_file} of {file} {task}."]
     answer = _add_line(game, drill.line)
     story = _add_line(game, [drill.played, *drill.refutation]) if drill.played else answer
     story.comments = [what_happened(drill)]
