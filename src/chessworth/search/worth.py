@@ -10,6 +10,7 @@ from chessworth.board.position import KINGS, STATE, WHITE, Positions, occupied
 from chessworth.board.rules import cleaned
 from chessworth.board.tactics import gain_on
 from chessworth.evaluators.protocol import Evaluation, Evaluator
+from chessworth.evaluators.rules import with_rules
 from chessworth.search.analysis import Quiescence
 
 Floats = NDArray[np.float64]
@@ -55,7 +56,8 @@ class _Removals:
 def static_values(net: Evaluator, positions: Positions) -> Floats:
     """Shape (n, 64): each piece's value by a static evaluator, with no regard to captures."""
     removals = _Removals(positions)
-    return removals.values(net.evaluate(positions).pawns, net.evaluate(removals.positions).pawns)
+    opinion = with_rules(net).evaluate_unfinished
+    return removals.values(opinion(positions).pawns, opinion(removals.positions).pawns)
 
 
 def _unless_mate(evaluation: Evaluation) -> Floats:
