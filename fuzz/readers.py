@@ -1,34 +1,52 @@
-"""Fuzz a reader with atheris: python fuzz/readers.py pgn|fen|date|betza [-max_total_time=60]
+"""Fuzz a reader with atheris: python fuzz/readers.py TARGET [-max_total_time=60]
 
-Install atheris first. A reader must give a sound result or a ChessworthError, and nothing else.
+The targets are pgn, fen, date, betza, sheet, positions, columns and binpack. Install atheris first.
+A reader must give a sound result or a ChessworthError, and nothing else. To catch a kernel that
+reads out of bounds, set NUMBA_BOUNDSCHECK=1 in a copy of the source with no compiled kernels.
 """
 
 import contextlib
+import inspect
+import io
 import sys
 import tempfile
 from pathlib import Path
 
 import atheris
 import chess
+import numpy as np
+import polars as pl
 
 # Numba cannot compile instrumented code, so the kernels are imported first.
-from chessworth.board.notation import from_boards, parse_fen, to_board
+from chessworth.board.notation import from_boards, from_fens, parse_fen, to_board, to_move
 from chessworth.board.rules import playable
 from chessworth.compute.errors import ChessworthError
+from chessworth.evaluators import sheets
+from chessworth.games import text
+from chessworth.labelled import layouts, reader, records, scale
+from chessworth.labelled.binpack import decode
+from chessworth.labelled.fens import fen_column, parse_moves, read_plain_fens
 
 with atheris.instrument_imports(include=["chessworth"]):
-    from chessworth.games.dates import day_span
     from chessworth.games.passages import passages
     from chessworth.games.strict import Game, read_passage
-    from chessworth.games.text import decode
+    from chessworth.games.tags import day_span
     from chessworth.studies.fairy.method.betza import parse_betza
+
+SCRATCH = tempfile.TemporaryDirectory()
+BUSY = "r3k2r/1P4P1/8/3pP3/8/2N1N3/8/R3K2R w KQkq d6"
+CHAIN = (
+    "9142001800140091ad2dc200e0eb00000000000000000000e4ac00c780010000"
+    "000644ea13666a3970e0e5090e4101e6d8"
+)
+"""Seven plies from that position, in a binpack."""
 
 
 def pgn(data: bytes) -> None:
-    for block in passages(decode(iter([data]), "fuzz")):
-        for text, line in zip(block.texts, block.lines, strict=True):
-            for game in read_passage(text, line, block.ending):
-                assert line <= game.line <= line + text.count("\n")
+    for block in passages(text.Text(io.BufferedReader(io.BytesIO(data)), "fuzz")):
+        for index, (passage, line) in enumerate(zip(block.texts, block.lines, strict=True)):
+            for game in read_passage(passage, line, block.ending(index)):
+                assert line <= game.line <= line + passage.count("\n")
                 if isinstance(game, Game):
                     assert playable(from_boards([game.start])).all()
                     assert max([*game.evals, *game.clocks], default=0) <= len(game.moves)
@@ -52,6 +70,50 @@ def betza(data: bytes) -> None:
     assert parse_betza(data.decode(errors="replace"))
 
 
+def as_file(data: bytes) -> Path:
+    (path := Path(SCRATCH.name, "fuzz")).write_bytes(data)
+    return path
+
+
+def sheet(data: bytes) -> None:
+    for line, cells in sheets.read_sheet(as_file(data), ("piece", "value")):
+        assert line > 1
+        assert len(cells) == 2
+        sheets.as_number(cells[1])
+
+
+def positions(data: bytes) -> None:
+    path = as_file(data)
+    with contextlib.suppress(ChessworthError):
+        fens, packed = reader.read_fens(path)
+        assert np.array_equal(from_fens(fens), packed)
+    view, unit = ("mover", "cp") if len(data) % 2 else (None, None)
+    with contextlib.redirect_stderr(io.StringIO()):
+        frame = reader.read_positions(path, view, unit)
+    for row in frame.iter_rows(named=True):
+        assert row["result"] in (None, 0, 0.5, 1)
+        assert row["pawns"] is None or (row["mate"] is None and np.isfinite(row["pawns"]))
+        assert not row["move"] or chess.Board(row["fen"]).parse_uci(row["move"])
+
+
+def columns(data: bytes) -> None:
+    """The compiled parsers of FENs and of moves, against python-chess."""
+    texts = pl.Series([data.decode(errors="replace")])
+    packed, clocks, is_read = read_plain_fens(texts)
+    if is_read[0]:
+        assert fen_column(packed, clocks).item() == chess.Board(texts.item()).fen()
+        assert chess.Board(texts.item()).is_valid()
+    if move := parse_moves(texts, from_fens([BUSY]))[0]:
+        assert to_move(move) in chess.Board(BUSY).legal_moves
+
+
+def binpack(data: bytes) -> None:
+    block = decode(data)
+    assert playable(block.positions).all()
+    for position, move in zip(block.positions[:20], block.moves, strict=False):
+        assert not move or to_move(move) in to_board(position).legal_moves
+
+
 SEEDS = {
     pgn: [
         '[Result "1-0"]\n\n1. e4 {[%eval #3]} e5 (1... c5) 2. Nf3 $1 ; b\n1-0\n\n1. d4 *',
@@ -68,6 +130,19 @@ SEEDS = {
     ],
     date: ["2019.06.??", "6/14/2019, 8:05:11 PM", "14 June 2019"],
     betza: ["WF", "mfWcfF", "NN", "R4B", "fsNbbR", "pR"],
+    sheet: ['sep=;\nMine;\nPiece;Value\npawn;"−1,5"\n# a note\n', "value,piece\n1e3,rook"],
+    positions: [
+        f'FEN,Evaluation,Move\n{BUSY},+56,e1h1\n"{BUSY} 0 1",#-0,O-O\n',
+        f"sep=;\n;fen;cp;mate;depth;result\n0;{BUSY};1,5;;20;1-0\n1;{BUSY};;-3;9;1/2-1/2",
+        f"{BUSY} | 20 | 1.0\n{BUSY} | -3 | 0.5\n",
+        f"{BUSY}\t7\t2\n{BUSY}\t-142\t0\n",
+        f'{BUSY} bm bxa8=Q+; ce -32765; c9 "0-1"; hmvc 3; acd 9; dm 2;\n',
+        f"{BUSY} 0 1 [0.5] 12\n{BUSY} 1-0\n",
+        f"fen {BUSY} 0 1\nmove e5d6\nscore 32002\nply 3\nresult -1\ne\n",
+        f'{{"fen":"{BUSY}","evals":[{{"pvs":[{{"cp":4,"mate":2,"line":"e1a1"}}],"depth":5}}]}}',
+    ],
+    columns: [BUSY, chess.STARTING_FEN, "bxa8=Q+", "O-O-O", "e1h1 a8a7", "Ncxd5"],
+    binpack: [bytes.fromhex(CHAIN)],
 }
 
 
@@ -75,6 +150,10 @@ def main() -> None:
     target = {function.__name__: function for function in SEEDS}[sys.argv[1]]
     for function in (parse_fen, chess.Board.set_fen, chess.Board.status):
         atheris.instrument_func(function)
+    for module in (text, sheets, layouts, records, reader, scale):
+        for _, function in inspect.getmembers(module, inspect.isfunction):
+            if function.__module__ == module.__name__:
+                atheris.instrument_func(function)
 
     def once(data: bytes) -> None:
         with contextlib.suppress(ChessworthError):
@@ -82,8 +161,9 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as corpus:
         for index, seed in enumerate(SEEDS[target]):
-            Path(corpus, str(index)).write_text(seed, encoding="utf-8")
-            once(seed.encode())  # compile the kernels before any time limit applies
+            data = seed if isinstance(seed, bytes) else seed.encode()
+            Path(corpus, str(index)).write_bytes(data)
+            once(data)  # compile the kernels before any time limit applies
         atheris.Setup([sys.argv[0], corpus, "-timeout=5", *sys.argv[2:]], once)
         atheris.Fuzz()
 

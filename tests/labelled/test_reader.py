@@ -52,6 +52,7 @@ FORMS = {
     "sheets": ("fen,eval", lambda r: f'{r.fen},"{comma(r.cp / 100)}"', "pawns"),
     "no header": ("", lambda r: f"{r.fen},{r.cp * r.sign},{signed(r) + 1}", "pawns result"),
     "two views": ("fen,cp,wdl", lambda r: f"{r.fen},{r.cp * r.sign},{r.result}", "pawns result"),
+    "chances": ("fen,cp,wdl,pv,line", lambda r: f"{r.fen},{r.cp},90 900 10,,", "pawns"),
     "results": ("fen,outcome", lambda r: f"{r.fen},{signed(r)}", "result"),
     "spelled": ("fen,score", lambda r: f"{r.fen},{SPELLED[r.result]}", "result"),
     "epd": ("# a note", epd, "pawns result move"),

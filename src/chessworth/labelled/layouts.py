@@ -17,6 +17,8 @@ PAWN, CENTIPAWN = 1.0, 100.0
 STOCKFISH_UNIT = 208.0
 """The value of a pawn in the endgame, by which Stockfish 12 to 15 turned scores into centipawns."""
 STOCKFISH_NO_SCORE = 32002
+FIRST_ROWS = 300
+"""Those from which a table's columns are told apart."""
 
 GAME_RESULTS = {"1-0": 1.0, "0-1": 0.0, "1/2-1/2": 0.5, "1/2": 0.5, "½-½": 0.5, "½": 0.5}
 BLANK_OR_NOTE = r'^[\s,;|"]*$|^\s*#[-+]?[0-9]*(?:$|[^-+0-9,;|\t])'
@@ -76,13 +78,14 @@ _GUESSES = {
 
 def text_layout(head: str, name: str, labelled: bool) -> Layout:
     """The layout of the text that starts with `head`. Unless `labelled`, only its FENs matter."""
-    lines = [line[:MAX_HEADER] for line in head.split("\n", 2 * MAX_TITLES)[: 2 * MAX_TITLES]]
-    lines = ["" if re.search(BLANK_OR_NOTE, line) else line for line in lines]
+    lines = [line[:MAX_HEADER] for line in head.split("\n", MAX_TITLES)[:MAX_TITLES]]
+    lines = ["" if re.match(BLANK_OR_NOTE, line) else line for line in lines]
     start = next((row for row, line in enumerate(lines) if _PLACEMENT.search(line)), None)
     if _PGN.search("\n".join(lines if start is None else lines[: start + 1])):
         return PGN
     if start is None:
         raise _unreadable(head, name)
+    del lines[start + FIRST_ROWS :]
     first = lines[start].strip()
     if re.match(r'\{\s*"|\[\s*[{"]|"\w+"\s*:', first):
         if not first.startswith("{") or '"pvs"' not in head:
@@ -92,7 +95,7 @@ def text_layout(head: str, name: str, labelled: bool) -> Layout:
         return PLAIN
     if table := _text_table(lines, start, name, labelled):
         return table
-    return EPD if any(map(_EPD_LINE.search, lines)) else FEN_LIST
+    return EPD if any(_EPD_LINE.match(line.strip()) for line in lines) else FEN_LIST
 
 
 def _unreadable(head: str, name: str) -> ChessworthError:
@@ -179,9 +182,9 @@ def _named_unit(words: list[str]) -> float | None:
     return CENTIPAWN if {"cp", "ce", "centipawn", "centipawns"} & set(words) else None
 
 
-def _most(cells: list[str], test: Callable[[str], object]) -> bool:
-    """Whether a column is of some kind, but for a few bad cells."""
-    return 4 * sum(bool(test(cell)) for cell in cells) > 3 * len(cells)
+def _most(cells: list[str], test: Callable[[str], object], share: float = 0.5) -> bool:
+    """Whether a column is of some kind, but for some bad cells."""
+    return sum(bool(test(cell)) for cell in cells) > share * len(cells)
 
 
 def _is_result(cell: str) -> bool:
@@ -193,16 +196,16 @@ def _is_score(cell: str) -> bool:
 
 
 def _holds_results(cells: list[str]) -> bool:
-    """A column of scores may be nearly all zeros, so these must be a greater share."""
+    """Zeros tell nothing, as a column of scores may have many."""
     telling = [cell for cell in cells if as_number(cell) != 0]
-    return _most(telling or cells, _is_result)
+    return _most(telling or cells, _is_result, share=0.75)
 
 
 def _by_name(role: str, names: list[str], places: Iterable[int], file: str) -> int | None:
     places = list(places)
     for pattern in _NAMES[role]:
         found = [at for at in places if re.fullmatch(pattern, names[at])]
-        if len(found) > 1:
+        if len(found) > 1 and role not in ("move", "depth"):
             both = " or ".join(f"`{names[at]}`" for at in found[:2])
             raise ChessworthError(f"{file} may have its {role} in {both}. Keep one such column.")
         if found:
@@ -224,6 +227,9 @@ def _named_labels(names: list[str], cells: list[list[str]], file: str) -> dict[s
         free = (at for at in range(len(names)) if at not in columns.values())
         if (place := _by_name(role, names, free, file)) is not None:
             columns[role] = place
+    results = cells[columns["result"]] if "result" in columns else []
+    if "score" in columns and results and not _most(results, _is_result):
+        del columns["result"]  # such as an engine's three chances, headed `wdl`
     if "score" in columns and "result" not in columns:
         scores = cells[columns["score"]]
         if _holds_results(scores) and (len(scores) >= 20 or not _most(scores, _is_score)):

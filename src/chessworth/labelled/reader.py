@@ -21,7 +21,15 @@ from chessworth.compute.settings import Settings
 from chessworth.games.text import MAX_LINE, NotTextError, Text, TruncatedError, open_bytes
 from chessworth.labelled import binpack
 from chessworth.labelled.fens import fen_column, move_column
-from chessworth.labelled.layouts import BINPACK, PGN, Layout, View, table_layout, text_layout
+from chessworth.labelled.layouts import (
+    BINPACK,
+    FIRST_ROWS,
+    PGN,
+    Layout,
+    View,
+    table_layout,
+    text_layout,
+)
 from chessworth.labelled.records import Piece, Records, from_games, parse
 from chessworth.labelled.scale import (
     Evidence,
@@ -32,9 +40,9 @@ from chessworth.labelled.scale import (
     without_marks,
 )
 
-HEAD_SIZE, PIECE_SIZE = 2**17, 2**21
+HEAD_SIZE, PIECE_SIZE = 2**17, 2**22
 """Characters of text from which the layout is found, and that one task parses."""
-PARQUET_ROWS = 2**15
+PARQUET_ROWS = 2**16
 SAMPLE_ROWS = 30_000
 """The first rows, from which the view and the unit are settled."""
 HOPELESS = 1000
@@ -131,7 +139,7 @@ def _open_parquet(path: Path, name: str, labelled: bool) -> tuple[Layout, Iterat
     with explained():
         table = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
         names = [field.name for field in table.schema_arrow if not pa.types.is_nested(field.type)]
-    head = next(texts(names, 1000), pl.DataFrame()).fill_null("")
+    head = next(texts(names, FIRST_ROWS), pl.DataFrame()).fill_null("")
     layout = replace(table_layout(head.columns, head.rows(), name, labelled), format="parquet")
     roles = {names[place]: role for role, place in layout.columns.items()}
     frames = enumerate(texts(list(roles), PARQUET_ROWS))
@@ -165,7 +173,7 @@ def _parsed(
             lines = piece.content.count("\n") if isinstance(piece.content, str) else 0
             cut_after.append(piece.line + lines)
 
-    ahead = 4 if layout is BINPACK else 16  # a block holds 400,000 rows, and other pieces 30,000
+    ahead = 4 if layout is BINPACK else 16  # a block holds 400,000 rows, and other pieces 60,000
     yield from stream_shards(functools.partial(parse, layout, labelled), until_cut(), ahead)
     for line in cut_after:
         yield Records.refusal(line, "The file is cut short here. Download or copy it again.")
