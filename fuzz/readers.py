@@ -148,7 +148,7 @@ SEEDS = {
 
 def main() -> None:
     target = {function.__name__: function for function in SEEDS}[sys.argv[1]]
-    for function in (parse_fen, chess.Board.set_fen, chess.Board.status):
+    for function in (target, parse_fen, chess.Board.set_fen, chess.Board.status):
         atheris.instrument_func(function)
     for module in (text, sheets, layouts, records, reader, scale):
         for _, function in inspect.getmembers(module, inspect.isfunction):

@@ -8,13 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeAlias
 
-import numpy as np
-
 from chessworth.board.fen import parse_fen
-from chessworth.board.position import Positions
 from chessworth.compute.errors import ChessworthError
-from chessworth.compute.progress import progress
-from chessworth.evaluators.fens import parse_fens
 from chessworth.games.text import read_lines
 
 DELIMITERS = ",;\t|"
@@ -107,31 +102,3 @@ def checked_fen(text: str, path: Path, line: int) -> str:
         return parse_fen(text).fen()
     except ChessworthError as error:
         raise ChessworthError(f"{path}, line {line}: {error}") from None
-
-
-def read_fens(path: Path) -> tuple[list[str], Positions]:
-    """The FENs of a file with one a line, or in a column headed `fen`. Lines with # are notes."""
-    lines, again = itertools.tee(read_lines(path))
-    rows = named_rows(lines, path, ("fen",))
-    if rows is None:
-        texts = (line.strip().lstrip(DELIMITERS).rstrip(",\t|") for line in again)
-        rows = ((n, [text]) for n, text in enumerate(texts, 1) if text and text[0] != "#")
-    del lines, again  # or the one that is not read would keep every line
-
-    def parsed(batch: list[tuple[int, list[str]]]) -> tuple[list[str], Positions]:
-        return parse_fens(
-            [cells[0] for _, cells in batch], lambda at: f"{path}, line {batch[at][0]}: "
-        )
-
-    fens: list[str] = []
-    positions: list[Positions] = []
-    with progress("Reading FENs", None) as advance:
-        # A small batch first, as a wrong file may have very long lines.
-        while batch := list(itertools.islice(rows, 20_000 if fens else 10)):
-            standard, packed = parsed(batch)
-            fens += standard
-            positions.append(packed)
-            advance(len(batch))
-    if not fens:
-        raise ChessworthError(f"{path} holds no FEN. Write one a line, or a column headed `fen`.")
-    return fens, np.concatenate(positions)
