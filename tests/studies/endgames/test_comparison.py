@@ -133,18 +133,18 @@ def test_the_headline_gives_both_verdicts(section_of):
 
 def test_the_cards_picture_has_a_bar_for_each_figure_in_its_words(section_of):
     card = section_of(single=0.2, degree=0.22, single_tuned=0.1, degree_tuned=0.1).card
-    drawn = re.findall(r"\d+%", " ".join(ElementTree.fromstring(card.picture).itertext()))
+    drawn = re.findall(r">(\d+%?)</text>", card.picture)
     *accuracies, rise = re.findall(r"\d+%", card.answer)
     assert sorted(drawn[:4]) == sorted(accuracies)
-    assert (rise, drawn[4:]) == ("21%", ["100%", "121%", "100%"])
+    assert (rise, drawn[4:]) == ("21%", ["100", "121", "100"])
 
 
 @pytest.mark.parametrize(
     ("misses", "sentence"),
     [
-        ({"single": 0.2, "mine": 0.1}, "The arm mine (mine) is better than single"),
-        ({"single": 0.2, "walk_tuned": 0.3}, "walk_tuned (walk_tuned) is worse than single"),
-        ({"degree": 0.2, "walk": 0.1}, "The arm walk (walk) is better than degree"),
+        ({"single": 0.2, "mine": 0.1}, "The arm mine is better than single"),
+        ({"single": 0.2, "walk_tuned": 0.3}, "walk_tuned is worse than single"),
+        ({"degree": 0.2, "walk": 0.1}, "The arm walk is better than degree"),
         ({"single_tuned": 0.2, "degree_tuned": 0.3}, "After equal tuning, routing by degree hurts"),
     ],
 )

@@ -34,6 +34,11 @@ def _score(comparison: ArmComparison, arm: str, measure: str = "mse") -> float:
     return float(comparison.arms.filter(arm=arm)[measure].item())
 
 
+def _named(comparison: ArmComparison, arm: str) -> str:
+    title = comparison.title(arm).lower()
+    return arm if title == arm else f"{arm} ({title})"
+
+
 def pawn_verdict(test: PawnTest) -> Verdict:
     """Supported if there is a gap, people keep more pawns, and that explains over half of it."""
     if not test.gap_at_equal_pieces.low > 0:
@@ -89,7 +94,7 @@ def _other_arms(comparison: ArmComparison, best: str) -> Iterator[str]:
         row = comparison.difference(arm, rival)
         if row and (arm, rival) not in covered and not arm.endswith((SMALL, CONTROL)):
             yield (
-                f"The arm {arm} ({comparison.title(arm).lower()}) {_STANDS[row['verdict']]} "
+                f"The arm {_named(comparison, arm)} {_STANDS[row['verdict']]} "
                 f"{rival}: the difference in MSE is {_gap(row)}."
             )
 
@@ -98,7 +103,7 @@ def _standing(comparison: ArmComparison, standing: BestNetResults) -> Iterator[s
     net, deepest = (standing.by_depth.row(row, named=True) for row in (0, -1))
     material, engine = standing.baselines.to_dicts()
     sentence = (
-        f"The arm {standing.arm} ({comparison.title(standing.arm).lower()}) calls win, draw or "
+        f"The arm {_named(comparison, standing.arm)} calls win, draw or "
         f"loss rightly in {net['accuracy']:.1%} of the test positions ({net['accuracy_low']:.1%} "
         f"to {net['accuracy_high']:.1%}), with an MSE of {net['mse']:.4f}."
     )
@@ -239,14 +244,15 @@ def _sharing_summary(comparison: ArmComparison) -> tuple[str, list[Bar]]:
         effect = clear.get(row["verdict"], "makes no clear difference")
         effects.append(f"{effect} {stages[suffix]}")
         label = f"Several, {stages[suffix]}"
-        bars.append(Bar(label, row["ratio"] / longest, f"{row['ratio']:.0%}", True))
+        figure = f"{100 * row['ratio']:.0f}"
+        bars.append(Bar(label, row["ratio"] / longest, figure, row["verdict"] in clear))
     words = (
         " Sharing the work of one simple network among several, by the number of legal moves, "
         + ", and ".join(effects)
     )
     if any(row["one_seed"] for row in rows.values()):
         words += ", going by a single training"
-    one_net = Bar("One simple network, trained alike", 1 / longest, "100%", False)
+    one_net = Bar("One simple network, trained alike", 1 / longest, "100", False)
     return words + ".", [one_net, *bars]
 
 
@@ -261,5 +267,10 @@ def card(comparison: ArmComparison, standing: BestNetResults) -> Card:
         f"Checked against perfect play in {comparison.test_positions:,} positions from "
         f"{comparison.test_games:,} games that the networks never saw. With other such games the "
         f"first figure could be {net['accuracy_low']:.0%} to {net['accuracy_high']:.0%}.",
-        bars_svg({"Endgames called rightly": accuracy_bars, "Error (lower is better)": error_bars}),
+        bars_svg(
+            {
+                "Endgames called rightly": accuracy_bars,
+                "Error, with one network's as 100": error_bars,
+            }
+        ),
     )

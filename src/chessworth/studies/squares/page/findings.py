@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from chessworth.board.position import KNIGHTS
 from chessworth.learning.intervals import Interval
 from chessworth.pages.html.page import Card, Claim, Verdict, verdict_of
 from chessworth.studies.squares.figures import square_map
@@ -203,16 +204,20 @@ def card(study: CorpusStudy) -> Card:
         f"A white knight is worth about {best['value']:.1f} pawns {place(best)} and "
         f"{worst['value']:.1f} {place(worst)}, with the rest of the position held equal."
     )
-    if holding := [
-        finding.maxim.claim[0].lower() + finding.maxim.claim[1:]
-        for finding in sorted(study.maxims, key=_sureness, reverse=True)
-        if not finding.maxim.detail and effect_verdict(finding.effects["adjusted"]) == "supported"
-    ]:
+    holding = [
+        maxim.claim[0].lower() + maxim.claim[1:]
+        for maxim, effects in sorted(study.maxims, key=_sureness, reverse=True)
+        if maxim.piece == KNIGHTS and not maxim.detail
+        if effect_verdict(effects["adjusted"]) == "supported"
+    ]
+    if holding:
         answer += f" The games bear out that {', and that '.join(holding[:2])}."
+    answer += " The outlined squares are its surest good ones."
     certainty = (
         f"{'That gap is beyond chance' if clear else 'That gap could be chance'}. From "
         f"{corpus.games:,} games, a typical square is known to within "
-        f"{corpus.typical_margin:.2f} pawns, so smaller differences between squares mean little."
+        f"{corpus.typical_margin:.2f} pawns, and a rare one less well. Grey squares have "
+        "too few games."
     )
     return Card(question, answer, certainty, picture)
 

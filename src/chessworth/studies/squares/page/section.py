@@ -38,7 +38,7 @@ def _corpus_data(corpus: ValueTables, columns: tuple[str, ...]) -> dict[str, Any
     """Its `boards` are by "method/phase/colour/piece", with each column from a1 to h8."""
     if corpus.zones:
         columns = (*columns, "zone")
-    values = corpus.values.with_columns(pl.col(pl.Float64).round(3), pl.col(pl.Boolean).cast(int))
+    values = corpus.values.with_columns(pl.col(pl.Float64).round(4), pl.col(pl.Boolean).cast(int))
     values = values.sort(pl.col("square").cast(pl.Enum(SQUARE_NAMES)), maintain_order=True)
     key = pl.concat_str("method", "phase", "colour", "piece", separator="/")
     rows = values.group_by(board=key).agg(*columns, pl.col("base").first()).sort("board")
