@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import itertools
 import math
 import os
 import socket
@@ -57,7 +58,7 @@ DEPTH_TIMEOUT = 120.0
 BLOCK = 1000
 """Positions that share one `ucinewgame` in `evaluate_in_blocks`."""
 _CASTLING = {"e1h1": "e1g1", "e1a1": "e1c1", "e8h8": "e8g8", "e8a8": "e8c8"}
-_NO_SCORE = "gave no score or no move, as an engine may when its limit is too low"
+_NO_SCORE = "gave no score or no move. An engine may at a low limit, so try more nodes"
 
 
 @dataclass(frozen=True)
@@ -236,7 +237,7 @@ class Engine(RuledEvaluator):
         """The engine is told the clock and the moves, which are then the label's key."""
         positions = from_boards(boards)
         legal = playable(positions)
-        fens = [_fen_and_moves(boards[row]) for row in np.flatnonzero(legal)]
+        fens = [_fen_and_moves(board) for board in itertools.compress(boards, legal)]
         labels = self._labels({fen.encode(): fen for fen in fens})
         found = Evaluation.unknown(len(boards))
         found.put(legal, _as_evaluation(positions[legal], [labels.get(f.encode()) for f in fens]))

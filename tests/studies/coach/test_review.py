@@ -4,6 +4,7 @@ import json
 import chess
 import chess.engine
 import numpy as np
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
@@ -151,3 +152,10 @@ def test_drawing_a_won_game_is_a_blunder(stockfish, write_games, tmp_path, moves
 def test_a_draw_that_nobody_claimed_is_no_fault(stockfish, write_games):
     path = write_games((f"{REPEATS} 5. Qd3 Ke6 *", {"FEN": QUEEN_UP}))
     assert max(move.loss for move in chessworth.review(path, nodes=3000).moves) < 10
+
+
+def test_the_coach_too_sees_a_won_game_repeated_to_a_draw(stockfish, write_games, tmp_path):
+    path = write_games((f"{REPEATS} 1/2-1/2", {"FEN": QUEEN_UP}))
+    chessworth.coach(path, "Anna", tmp_path / "out", nodes=3000)
+    moves = pl.read_csv(tmp_path / "out/moves.csv")
+    assert moves.filter(judgement="blunder").select("ply", "mine").rows() == [(7, True)]
