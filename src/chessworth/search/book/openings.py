@@ -10,7 +10,7 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.frames import read_parquet
 
 Lines = NDArray[np.uint16]
-"""Shape (n, plies): the move codes of each opening, from the usual start."""
+"""Shape (n, plies): the move codes of each opening, from the standard start."""
 
 
 @functools.cache

@@ -58,7 +58,7 @@ def fit_terms(
         scale, _, *rest = _robust_fit(columns, rows, settings)
         weights = np.reshape(rest, counts.shape[1:]) / scale
         added = np.tensordot(counts[..., 1:], weights[..., 1:], 3)
-        usual = np.linalg.lstsq(counts[..., 0].reshape(rows.height, -1), added)[0]
-        weights[..., 0] = -usual.reshape(2, 6)
+        typical = np.linalg.lstsq(counts[..., 0].reshape(rows.height, -1), added)[0]
+        weights[..., 0] = -typical.reshape(2, 6)
         fitted[term] = weights.round(3) + 0.0
     return fitted
