@@ -9,6 +9,7 @@ from chessworth.lab.params import read_params, update_params
 from chessworth.lab.registry import load
 from chessworth.lab.schema import check_params
 from chessworth.lab.template import DEFAULT_PARAMS
+from tests.conftest import ROOT
 
 
 @pytest.fixture
@@ -31,6 +32,7 @@ def path(tmp_path):
     ],
 )
 def test_a_bad_key_or_value_is_named(path, section, values, message, monkeypatch):
+    (path.parent / "data").symlink_to(ROOT / "data")
     monkeypatch.chdir(path.parent)
     update_params(section, values, path)
     with pytest.raises(ChessworthError, match=message):
@@ -71,8 +73,9 @@ def test_an_update_changes_one_line_and_keeps_the_comments(tmp_path):
 ONLY_IN_THE_DEFAULT_RUN = {
     "label_squares.squares.ply_step",
     "label_squares.player.ply_step",
+    "squares.adjusted.shrinkage",
 }
-"""It labels fewer plies than a user's own params do."""
+"""It labels fewer plies than a user's own params do, and the shrinkage counts labels."""
 
 
 def departures(settings, path, fallback=None):
