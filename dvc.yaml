@@ -84,6 +84,25 @@ stages:
     params: [positions, split]
     outs: [data/positions, reports/counts/positions.json]
 
+  train_context:
+    foreach: ${train_context.arms}
+    do:
+      cmd: python -m chessworth.stage train_context ${key}
+      deps:
+        - data/checked/code/train_context
+        - data/checked/plugins/context/${key}
+        - data/positions
+      params: [train_context.shared, "train_context.arms.${key}", hardware]
+      outs: ["models/context/${key}"]
+      metrics: ["reports/scores/context-${key}.json": {cache: false}]
+
+  context:
+    cmd: python -m chessworth.stage context
+    deps: [data/checked/code/context, data/checked/engine, data/positions, models/context]
+    params: [context, train_context.arms]
+    outs: [data/results/context.npz, reports/context, reports/metrics/context.json]
+    metrics: [reports/scores/context.json: {cache: false}]
+
   fit_arena:
     cmd: python -m chessworth.stage fit_arena
     deps: [data/checked/code/fit_arena, data/checked/plugins/arena/tuned, data/arena/labels.parquet]

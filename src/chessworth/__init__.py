@@ -32,6 +32,9 @@ if TYPE_CHECKING:
     from chessworth.studies.arena.api import uci as uci
     from chessworth.studies.coach.api import coach as coach
     from chessworth.studies.coach.api import review as review
+    from chessworth.studies.context.api import worth as worth
+    from chessworth.studies.context.module import ContextData as ContextData
+    from chessworth.studies.context.module import ContextModule as ContextModule
     from chessworth.studies.endgames.method.module import EndgameData as EndgameData
     from chessworth.studies.endgames.method.module import EndgameModule as EndgameModule
     from chessworth.studies.fairy.api import fairy_values as fairy_values

@@ -40,7 +40,7 @@ squares:
   paper: {learning_rate: 0.03, weight_decay: 0.0, batch_size: 16384, width: 64, depth: 2, max_epochs: 10, patience: 10, schedule: cosine}
   adjusted: {learning_rate: 0.05, weight_decay: 0.0, batch_size: 2048, shrinkage: 20, max_epochs: 20, patience: 10, schedule: cosine}
 
-label_arena: {labels: 400000, nodes: 1}  # positions disturbed by random safe moves and removals
+label_arena: {labels: 400000, family: 5, nodes: 1}  # positions disturbed by random safe moves and removals
 
 positions:  # the context study's data
   files: null  # null: the run's own disturbed positions; or a file or folder of labelled positions
@@ -48,6 +48,21 @@ positions:  # the context study's data
   unit: null  # pawns, cp, or the number of units in a pawn
   blend: 0.0  # the game result's share of the target, where a row has both
   max_positions: null
+
+train_context:
+  shared: {learning_rate: 0.01, weight_decay: 0.3, batch_size: 1024, max_epochs: 6, patience: 6, schedule: cosine, contrast: 0.7, outlier: 0.3}
+  arms:  # each is a stage; plugins/king_buckets.py shows a net of your own
+    table: {net: table, weight_decay: 0.03}
+    nnue: {net: nnue, width: 64}
+
+context:  # each arm against PeSTO, and chess lore on the test positions
+  games: 1000
+  depth: 3
+  plugin_games: 200
+  plugin_depth: 2
+  lore_pairs: 200
+  lore_nodes: 1000
+  seed: 0
 
 fit_arena:
   tuned: {learning_rate: 0.02, batch_size: 2048, max_epochs: 8, patience: 8, schedule: cosine, contrast: 0.7, outlier: 0.3, smoothing: 15, symmetry: 1}
@@ -128,6 +143,15 @@ sweep:
       width: {low: 16, high: 128, log: true}  # paper only
       depth: {low: 1, high: 3}  # paper only
       shrinkage: {low: 4, high: 2000, log: true}  # adjusted only
+  context:
+    prune: false  # the cosine schedule decides late
+    space:
+      learning_rate: {low: 0.002, high: 0.03, log: true}
+      weight_decay: {low: 0.01, high: 1.0, log: true}
+      batch_size: {choices: [512, 1024, 2048]}
+      width: {choices: [32, 64, 128]}  # nnue only
+      contrast: {low: 0.0, high: 1.0}
+      outlier: {low: 0.1, high: 2.0, log: true}
   arena:
     prune: false
     space:

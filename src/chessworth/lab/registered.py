@@ -16,12 +16,13 @@ from typing import Any
 from chessworth.compute.atomic import write_json
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import note, warn
-from chessworth.compute.sources import PACKAGE, library_versions
+from chessworth.compute.sources import PACKAGE, code_files, library_versions
 from chessworth.lab import mlflow_store
 from chessworth.lab.models import load_evaluator
 from chessworth.lab.params import read_params
 from chessworth.lab.project import DATA, MODELS, exclusive, home
 from chessworth.lab.provenance import data_hash
+from chessworth.lab.registry import declared
 from chessworth.lab.tracking import Run, connect, plain_store_errors, tracked_run
 from chessworth.learning.plugins import project_root
 
@@ -69,8 +70,16 @@ def _requirements(plugins: list[Path]) -> list[str]:
     return [f"{name}=={number}" for name, number in versions.items()]
 
 
+def _source_files(study: str, has_plugins: bool) -> set[Path]:
+    """What loading a model imports. A plug-in may use any of the public names besides."""
+    modules = ["chessworth.lab.models", declared("models")[study]]
+    if has_plugins:
+        modules += declared("public").values()
+    return code_files(modules) | set(PACKAGE.rglob("__init__.py"))
+
+
 def _log_pyfunc(folder: Path, model_id: str) -> None:
-    """With the package and the model's plug-ins, so that it loads anywhere."""
+    """With the code and the plug-ins that it needs, so that it loads anywhere."""
     import mlflow
     from mlflow.models import ModelSignature
     from mlflow.types import ColSpec, Schema
@@ -81,14 +90,17 @@ def _log_pyfunc(folder: Path, model_id: str) -> None:
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         data = Path(scratch, "data")
         model = shutil.copytree(folder, data / "model")
-        plugins = json.loads((folder / "model.json").read_bytes())["config"].get("plugins", ())
+        header = json.loads((folder / "model.json").read_bytes())
+        plugins = header["config"].get("plugins", ())
         for plugin in plugins:
             copy = (model / plugin).resolve()
             if copy.is_relative_to(model.resolve()) and not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(project_root() / plugin, copy)
-        unneeded = shutil.ignore_patterns("__pycache__", "template", "page", "html")
-        shutil.copytree(PACKAGE, data / "package" / PACKAGE.name, ignore=unneeded)
+        for source in _source_files(header["study"], bool(plugins)):
+            link = data / "package" / source.relative_to(PACKAGE.parent)
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(source)
         loader = Path(scratch, "chessworth_loader.py")
         shutil.copyfile(PACKAGE / "lab" / "mlflow_loader.py", loader)
         mlflow.pyfunc.log_model(
