@@ -133,7 +133,7 @@ def test_duplicates_share_start_and_moves_whatever_their_spelling(read, tmp_path
 
 
 def test_seen_hashes_agree_with_a_set():
-    rng, seen, truth = np.random.default_rng(0), reading._Seen(), set()
+    rng, seen, truth = np.random.default_rng(0), reading.SeenHashes(), set()
     for size in rng.integers(0, 60, 50):
         hashes = rng.integers(0, 1000, size).astype(np.uint64)
         assert seen.add(hashes).tolist() == [not (h in truth or truth.add(h)) for h in hashes]

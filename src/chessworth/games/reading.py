@@ -86,7 +86,7 @@ class IngestCounts:
         return ", ".join(f"{name} {count:,}" for name, count in asdict(self).items())
 
 
-class _Seen:
+class SeenHashes:
     """A set of hashes at 8 bytes each: sorted runs, merged whenever two grow alike in size."""
 
     def __init__(self) -> None:
@@ -196,7 +196,7 @@ class Reading:
         if not files:
             raise ChessworthError("There are no files to read. Give a PGN file.")
         self._files, self._filters = files, filters
-        self._seen = None if keep_duplicates else _Seen()
+        self._seen = None if keep_duplicates else SeenHashes()
         self.spellings = _spellings(files, filters) if filters.players else []
         self._select = TagFilter(filters, self.spellings)
         self.counts = IngestCounts()
