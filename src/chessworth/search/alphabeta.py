@@ -40,17 +40,8 @@ from chessworth.board.position import (
 )
 from chessworth.board.walks import is_dead
 from chessworth.compute.kernels import kernel
-from chessworth.search.nnue import (
-    MAX_PLY,
-    NET,
-    NO_FEATURE,
-    ONE_PAWN,
-    feature,
-    output,
-    refresh,
-    update,
-    view_of,
-)
+from chessworth.search import nnue
+from chessworth.search.nnue import MAX_PLY
 from chessworth.search.table import FULL_PHASE, PieceSquareTable
 
 PAWN = 1000 * FULL_PHASE
@@ -68,7 +59,7 @@ _WORTH = np.array([1, 3, 3, 5, 9, 0])
 
 SEARCHER = np.dtype(
     [
-        ("net", NET),  # a residual to add to the table, unless its width is 0
+        ("net", nnue.NET),  # a residual to add to the table, unless its width is 0
         ("values", np.int64, (2, 6, 64)),  # by colour (1 is White), for White; see `pack`
         ("terms", np.uint64),  # the address of a C function that adds to the table, or 0
         ("context", np.uint64),  # that function's first argument; the position's words follow
@@ -186,7 +177,7 @@ def evaluate(s: Searcher, row: Row, total: int, ply: int) -> int:
         score += s["last_term"]
     score = score if white else -score
     if s["net"]["width"]:
-        score += output(s["net"], ply, white, phase) * PAWN // ONE_PAWN
+        score += nnue.output(s["net"], ply, white, phase) * PAWN // nnue.ONE_PAWN
     return score
 
 
@@ -195,7 +186,7 @@ def set_root(s: Searcher, row: Row) -> int:
     """Work out the accumulators at ply 0 from the whole board, and return its `table_sum`."""
     if s["net"]["width"]:
         for white in (True, False):
-            refresh(s["net"], np.int64(0), row, white)  # a literal would compile a second copy
+            nnue.refresh(s["net"], int(np.int64(0)), row, white)  # a literal would compile twice
     return table_sum(s, row)
 
 
@@ -209,13 +200,14 @@ def follow(s: Searcher, row: Row, move: np.uint16, after: Row, total: int, ply: 
     special = (occupancy(row) ^ occupancy(after)) & ~bit(end) != bit(start)
     if s["net"]["width"]:
         for white in (True, False):
-            view, own = view_of(after, white), white == mover
+            view, own = nnue.view_of(after, white), white == mover
             if special or (own and kind == KINGS and (start ^ end) & 4):
-                refresh(s["net"], ply, after, white)
+                nnue.refresh(s["net"], ply, after, white)
                 continue
-            plus, minus = feature(view, own, arrived, end), feature(view, own, kind, start)
-            captured = feature(view, not own, victim, end) if captures else NO_FEATURE
-            update(s["net"], ply, white, plus, minus, captured)
+            plus = nnue.feature(view, own, arrived, end)
+            minus = nnue.feature(view, own, kind, start)
+            captured = nnue.feature(view, not own, victim, end) if captures else nnue.NO_FEATURE
+            nnue.update(s["net"], ply, white, plus, minus, captured)
     if special:
         return table_sum(s, after)
     values, colour = s["values"], int(mover)

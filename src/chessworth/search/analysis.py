@@ -239,9 +239,12 @@ def _settle(
     s: Searcher, positions: Positions, scores: NDArray[np.float64], unsettled: NDArray[np.bool_]
 ) -> None:
     """Fill in the mover's score for each unsettled position, or NaN where there is none."""
-    for index in np.flatnonzero(unsettled):
-        begin(s, np.int64(0))  # a literal would compile a second copy
-        score = search(s, load(positions, index), np.int64(0))
+    zero = int(np.int64(0))  # a literal would compile a second copy of the search
+    for index in range(len(positions)):
+        if not unsettled[index]:
+            continue
+        begin(s, zero)
+        score = search(s, load(positions, index), zero)
         scores[index] = np.nan if s["stopped"] else score
         unsettled[index] = s["guesses"] > 0
 
@@ -291,7 +294,7 @@ def _static_scores(s: Searcher, positions: Positions) -> NDArray[np.int64]:
     scores = np.empty(len(positions), np.int64)
     for index in range(len(positions)):
         row = load(positions, index)
-        score = evaluate(s, row, set_root(s, row), np.int64(0))
+        score = evaluate(s, row, set_root(s, row), int(np.int64(0)))
         scores[index] = score if whites_turn(row) else -score
     return scores
 

@@ -12,7 +12,7 @@ from chessworth.studies.arena.method.disturb import families
 from chessworth.studies.arena.method.fit import family_rows
 from chessworth.studies.arena.method.labels import label_families
 from chessworth.studies.arena.method.saved import from_saved
-from chessworth.studies.arena.method.scores import siblings, table_mse
+from chessworth.studies.arena.method.scores import next_in_family, table_mse
 from chessworth.studies.arena.method.weights import fit_terms
 from chessworth.studies.arena.settings import Disturbance, FitArena, TableTraining
 from chessworth.studies.arena.task import ArenaTask
@@ -53,7 +53,7 @@ def test_disturbed_positions_are_legal_and_leave_nothing_hanging(random_boards):
 def test_families_stay_in_one_part_and_no_position_comes_twice(labels):
     assert len(set(mirror_keys(from_frame(labels)))) == labels.height > 5000
     assert labels.select("family", "split").n_unique() == labels["family"].n_unique()
-    assert siblings(np.array([2, 2, 2, 5, 7, 7])).tolist() == [1, 2, 0, 3, 5, 4]
+    assert next_in_family(np.array([2, 2, 2, 5, 7, 7])).tolist() == [1, 2, 0, 3, 5, 4]
 
 
 def test_the_fit_recovers_a_known_table_in_spite_of_blunders(labels):

@@ -10,6 +10,7 @@ from chessworth.board.notation import from_boards
 from chessworth.search.analysis import Search
 from chessworth.search.shipped.named import load_table
 from chessworth.search.table import MATERIAL, middlegame_share
+from chessworth.studies.arena.method.saved import to_saved
 from chessworth.studies.arena.method.terms import COUNTS, WeightedTerm
 from chessworth.studies.influence.method.features import measure
 from tests.compute.test_dask import cluster  # noqa: F401
@@ -96,6 +97,13 @@ def test_dask_plays_the_same_match(cluster, monkeypatch):  # noqa: F811
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(chessworth.ChessworthError, match=message):
         chessworth.match(**{"first": "pesto", "second": "pesto", **arguments})
+
+
+def test_a_saved_model_and_the_packages_net_play(tmp_path):
+    to_saved(load_table("pesto")).save(tmp_path / "model")
+    level = chessworth.match(tmp_path / "model", "pesto", games=4, depth=1)
+    assert (level.first, level.elo) == (str(tmp_path / "model"), 0)
+    assert chessworth.match("nnue", "material", games=20, depth=1).low > 0
 
 
 def test_an_sprt_stops_at_the_same_pair_on_any_number_of_workers(ask, tmp_path, monkeypatch):

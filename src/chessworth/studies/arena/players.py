@@ -25,7 +25,7 @@ def load_player(player: str | Path) -> Evaluator:
         return load_named(player)
     located = locate(player)
     with located.plugins():
-        evaluator = load_evaluator(located.folder)
+        evaluator = load_evaluator(located.folder, located.name)
     return evaluator.evaluator if isinstance(evaluator, Quiescence) else evaluator
 
 

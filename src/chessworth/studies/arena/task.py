@@ -36,6 +36,7 @@ class ArenaTask(Task[TableTraining, tuple[Rows, Rows]]):
 
     study = "arena"
     params_type = FitArena
+    params: FitArena
     dataset = LABELS
     objective = Objective("elo", "Elo", maximise=True, digits=0)
 

@@ -20,7 +20,7 @@ from chessworth.search.table import (
     middlegame_share,
     placements,
 )
-from chessworth.studies.arena.method.scores import CEILING, siblings, squashed
+from chessworth.studies.arena.method.scores import CEILING, next_in_family, squashed
 from chessworth.studies.arena.settings import TableTraining
 
 PAWN_RANK_SMOOTHING = 0.1
@@ -72,7 +72,7 @@ def family_rows(labels: pl.DataFrame, part: str) -> Rows:
     if rows.is_empty():
         raise ChessworthError(f"No label is in the {part} part. Raise label_arena.labels.")
     positions, pawns = from_frame(rows), squashed(rows["pawns"].to_numpy())
-    pair = np.column_stack([np.arange(rows.height), siblings(rows["family"].to_numpy())])
+    pair = np.column_stack([np.arange(rows.height), next_in_family(rows["family"].to_numpy())])
     numbers = middlegame_share(positions), 2.0 * white_to_move(positions) - 1, pawns
     inputs = placements(positions)[pair], *(each.astype(np.float32)[pair] for each in numbers)
     return Rows(inputs, pawns.astype(np.float32))

@@ -19,7 +19,7 @@ def squashed(pawns: Floats) -> Floats:
     return CEILING * np.tanh(pawns / CEILING)
 
 
-def siblings(family: NDArray[np.integer]) -> NDArray[np.intp]:
+def next_in_family(family: NDArray[np.integer]) -> NDArray[np.intp]:
     """For rows in order of family, the next row of each one's family, round in a circle."""
     last = np.append(family[1:] != family[:-1], True)
     return np.where(last, np.searchsorted(family, family), np.arange(1, len(family) + 1))

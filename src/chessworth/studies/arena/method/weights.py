@@ -8,7 +8,7 @@ from chessworth.search.table import PieceSquareTable, middlegame_share
 from chessworth.studies.arena.method.scores import (
     CEILING,
     Floats,
-    siblings,
+    next_in_family,
     squashed,
     table_columns,
 )
@@ -21,7 +21,7 @@ RIDGE, ITERATIONS, MOST_ROWS = 10.0, 8, 100_000
 
 def _robust_fit(columns: Floats, rows: pl.DataFrame, settings: TableTraining) -> Floats:
     """Minimise the loss of `fit.TaperedNet` by reweighted least squares, from the first column."""
-    labels, other = squashed(rows["pawns"].to_numpy()), siblings(rows["family"].to_numpy())
+    labels, other = squashed(rows["pawns"].to_numpy()), next_in_family(rows["family"].to_numpy())
     start = np.eye(columns.shape[1])[0]
     weights = start.copy()
     for _ in range(ITERATIONS):

@@ -23,7 +23,7 @@ from chessworth.studies.arena.method.terms import WeightedTerm
 from chessworth.studies.arena.method.weights import fit_terms
 from chessworth.studies.arena.settings import Arena, TableTraining
 from chessworth.studies.arena.stages.paths import GAMES, LABELS, OUT, TUNED
-from chessworth.studies.squares.method.quiet import quiet_mask
+from chessworth.studies.squares.method.sample import quiet_mask
 
 RANKING = OUT / "ranking.csv"
 _METRIC_NAMES = {FITTED: "tuned", "tuned": "shipped"}
