@@ -153,7 +153,6 @@ sweep:
       contrast: {low: 0.0, high: 1.0}
       outlier: {low: 0.1, high: 2.0, log: true}
   arena:
-    prune: false
     space:
       contrast: {low: 0.0, high: 1.0}
       outlier: {low: 0.05, high: 2.0, log: true}

@@ -3,71 +3,33 @@
 Only an arm with a plug-in, options or callbacks costs importing torch.
 """
 
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field, create_model
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
-from chessworth.lab.params import read_params, section
+from chessworth.lab.params import section
 from chessworth.lab.project import PARAMS
 from chessworth.lab.registry import declared, load
-from chessworth.learning.settings import Space, TaskParams, Training, check_space
-
-
-class Search(Settings):
-    """How one study is searched."""
-
-    space: Space = Field(min_length=1)
-    """By param. Those that an arm lacks, such as a single net's `members`, are passed over."""
-    seed: int = Field(default=0, ge=0)
-    """Seeds the sampler."""
-    random_trials: int = Field(default=6, ge=1)
-    """Trials before the sampler starts to learn from the results."""
-    prune: bool = True
-    """Stop a trial that falls behind the median of the complete ones."""
-    warmup: int = Field(default=2, ge=0)
-    """Epochs that a trial gets before that. Slow starters often end best."""
-
-    def space_of(self, arm: Training) -> Space:
-        """The arm's own space, or else the part of this one that bears on the arm."""
-        used = dict(arm).keys() - arm.unused
-        shared = {name: values for name, values in self.space.items() if _top(name) in used}
-        return arm.space or shared
-
-
-def _top(name: str) -> str:
-    return name.partition(".")[0]
-
-
-class SweepStage(Settings):
-    """The `sweep` section: the stage's short sweep, and each study's search."""
-
-    arm: str = "degree"
-    """The endgame arm that the `sweep` stage tunes."""
-    trials: int = Field(default=8, ge=1)
-    """Trials in that stage."""
-
-    @classmethod
-    def read(cls) -> Self:
-        """From params.yaml, without the searches."""
-        values = read_params().get("sweep") or {}
-        own = {key: value for key, value in values.items() if key in cls.model_fields}
-        return cls.checked(own, f"{PARAMS}: sweep")
-
+from chessworth.lab.sweeps.settings import SweepSettings, SweepStage, sweep_settings, top_key
+from chessworth.learning.settings import TaskParams, check_space
 
 _SEARCHES: dict[str, Any] = {
-    study: (Search | None, Field(None, description=f"For `chessworth sweep {study}`."))
+    study: (
+        sweep_settings(load("arms", study)) | None,
+        Field(None, description=f"For `chessworth sweep {study}`."),
+    )
     for study in declared("tasks")
 }
 Sweep = create_model("Sweep", __base__=SweepStage, **_SEARCHES)
 
 
-def _check_search(study: str, search: Search, params: TaskParams) -> None:
+def _check_search(study: str, search: SweepSettings, params: TaskParams) -> None:
     where = f"{PARAMS}: sweep.{study}.space"
     for name, values in search.space.items():
         arms = list(params.by_arm().values())
-        having = [arm for arm in arms if _top(name) in dict(arm)]
+        having = [arm for arm in arms if top_key(name) in dict(arm)]
         check_space({name: values}, (having or arms)[0], where)
 
 

@@ -197,6 +197,8 @@ class TaskParams(Settings):
     SECTION: ClassVar[str]
     DEFAULT_ARM: ClassVar[str]
     """What a sweep tunes when no arm is named."""
+    SWEEP_DEFAULTS: ClassVar[Mapping[str, Any]] = {}
+    """Where those of `sweep.STUDY` are not the usual ones."""
 
     def by_arm(self) -> Mapping[str, Training]:
         """By default, the section's field `arms`."""

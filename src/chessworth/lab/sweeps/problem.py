@@ -10,10 +10,10 @@ import optuna
 import pytorch_lightning as pl
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.lab.arms import Search
 from chessworth.lab.params import section, update_params
 from chessworth.lab.provenance import data_hash
 from chessworth.lab.run_logger import RunLogger
+from chessworth.lab.sweeps.settings import SweepSettings, sweep_settings
 from chessworth.lab.task import Task
 from chessworth.lab.tracking import Run, flattened
 from chessworth.learning.settings import Choice, Hardware, Training, check_space, overlaid
@@ -64,7 +64,8 @@ class Problem:
         self.task = task
         self.key = task.params.key(task.arm)
         self.hardware = section("hardware", Hardware)
-        self.search = section(f"sweep.{task.study}", Search)
+        search = section(f"sweep.{task.study}", sweep_settings(task.params_type))
+        self.search = SweepSettings(**dict(search))  # of a class that can be pickled
         self.space = self.search.space_of(task.settings)
         if not self.space:
             raise ChessworthError(

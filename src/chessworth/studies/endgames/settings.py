@@ -1,12 +1,12 @@
 """The params of the endgame study's three stages."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
-from chessworth.lab.arms import SweepStage
+from chessworth.lab.sweeps.settings import SweepStage
 from chessworth.learning.plugins import is_plugin
 from chessworth.learning.settings import (
     ArmName,
@@ -106,6 +106,7 @@ class TrainEndgames(TaskParams):
 
     SECTION = "train_endgames"
     DEFAULT_ARM = "single"
+    SWEEP_DEFAULTS: ClassVar = {"warmup": 10}
 
     shared: Shared = Shared()
     """Defaults for the arms."""

@@ -2,10 +2,10 @@
 
 from optuna.trial import TrialState
 
-from chessworth.lab.arms import SweepStage
 from chessworth.lab.publish import publish
 from chessworth.lab.sweeps.driver import importances, run_sweep, unused_name
 from chessworth.lab.sweeps.problem import Problem
+from chessworth.lab.sweeps.settings import SweepStage
 from chessworth.lab.sweeps.trials import FINISHED
 from chessworth.studies.endgames.task import EndgameTask
 
