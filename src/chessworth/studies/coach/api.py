@@ -13,7 +13,7 @@ from chessworth.compute.frames import write_csv
 from chessworth.compute.outputs import output_file, output_folder
 from chessworth.compute.progress import note, warn
 from chessworth.evaluators.arguments import Uci
-from chessworth.evaluators.locate import find_stockfish
+from chessworth.evaluators.settings import find_stockfish
 from chessworth.games.accounts import Account, ChessCom, Lichess, fetch_account
 from chessworth.games.reading import Reading, find_files, read_games, read_one_game
 from chessworth.games.settings import GameFilter

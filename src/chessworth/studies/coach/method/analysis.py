@@ -106,7 +106,7 @@ def _histories(frame: pl.DataFrame, clocks: Mapping[int, int]) -> dict[int, ches
     captured = np.diff(piece_count(positions), prepend=0) != 0
     starts = np.flatnonzero(is_first | pawn_moved | captured).tolist()
 
-    histories = {}
+    histories: dict[int, chess.Board] = {}
     for start, stop in zip(starts, [*starts[1:], frame.height], strict=True):
         clock = clocks.get(numbers[start], 0) if is_first[start] else 0
         repeats = len(set(keys[start:stop])) < stop - start
@@ -179,19 +179,25 @@ class _Analysis:
         its value counts. That does not hold for a collapse or a mate against the mover, which
         say nothing of the other moves.
         """
-        pawns, mate, best = (field.copy() for field in self._searched)
+        pawns = self._searched.pawns.copy()
+        mate = self._searched.mate.copy()
+        best = self._searched.best.copy()
         for row in np.flatnonzero(self._played)[::-1].tolist():
             before, after = self._signs[row] * pawns[row], self._signs[row] * pawns[row + 1]
-            gains = after > before + 0.5 and loss(after, before) >= MISTAKE
-            if not gains:
-                if self._played[row] != best[row] or self._level[row + 1] < self._level[row]:
-                    continue
-                if not (np.isfinite(before) and after > -np.inf):
-                    continue
-                if after < before - 0.5 and _is_collapse(before, after):
-                    continue
-            pawns[row], mate[row], best[row] = pawns[row + 1], mate[row + 1] + 1, self._played[row]
+            if self._takes_next_value(row, before, after):
+                pawns[row], mate[row] = pawns[row + 1], mate[row + 1] + 1
+                best[row] = self._played[row]
         return Scores(pawns, mate, best)
+
+    def _takes_next_value(self, row: int, before: Floats, after: Floats) -> bool:
+        # Most moves change the evaluation too little to be worth a call of `loss`.
+        if after > before + 0.5 and loss(after, before) >= MISTAKE:
+            return True
+        is_best = self._played[row] == self._searched.best[row]
+        looks_further = self._level[row + 1] >= self._level[row]
+        if not (is_best and looks_further and np.isfinite(before) and after > -np.inf):
+            return False
+        return not (after < before - 0.5 and _is_collapse(before, after))
 
     def _around_moves(self, pawns: Floats) -> tuple[Floats, Floats]:
         """The mover's evaluation before and after each move."""
@@ -215,8 +221,9 @@ class _Analysis:
         }
         deeper = search_scores(search.engine, self._positions[rows], histories)
         known = ~np.isnan(deeper.pawns) & (deeper.best != 0)
-        for field, values in zip(self._searched, deeper, strict=True):
-            field[rows[known]] = values[known]
+        self._searched.pawns[rows[known]] = deeper.pawns[known]
+        self._searched.mate[rows[known]] = deeper.mate[known]
+        self._searched.best[rows[known]] = deeper.best[known]
         self._level[rows] = level
         return len(rows) > 0
 
