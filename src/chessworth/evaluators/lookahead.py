@@ -15,8 +15,7 @@ from chessworth.compute.errors import ChessworthError
 from chessworth.compute.kernels import kernel
 from chessworth.compute.progress import progress
 from chessworth.evaluators.protocol import Evaluation, Evaluator, mate_pawns
-from chessworth.evaluators.rules import RuledEvaluator, with_rules
-from chessworth.evaluators.rules import scores_by_rule as scores_by_rule
+from chessworth.evaluators.rules import RuledEvaluator, scores_by_rule, with_rules
 
 MAX_PLIES = 32
 MAX_POSITIONS = 2_000_000
