@@ -22,9 +22,10 @@ MATE, UNPROVEN = "#e4002b", "#c4c9cf"
 DISTANCES = ("#f0b400", "#7ac143", "#1fa187", "#277f8e", "#3e4989", "#440154")
 """For distances 2 to 7: wavelengths fall, and so does lightness, for colour-blind readers."""
 _SCORES = Scale(0, 1, "", (*DIVERGING[:2], UNPROVEN, *DIVERGING[-2:]))
+DRAWN_GROUPS = 30
 
 
-class Key(NamedTuple):
+class ColourKey(NamedTuple):
     """Each vertex's class; and each class's name and colour. Later classes are drawn on top."""
 
     classes: NDArray[np.int64]
@@ -38,25 +39,24 @@ def community_colour(number: int) -> str:
     return "#" + bytes(round(255 * channel) for channel in channels).hex()
 
 
-def colour_key(analysis: Analysis, colouring: Colouring) -> Key:
+def colour_key(analysis: Analysis, colouring: Colouring) -> ColourKey:
     if colouring == "distance":
         classes = np.where(analysis.plies_to_mate == 0, len(DISTANCES), analysis.distance - 2)
-        return Key(classes, [*map(str, range(2, 8)), "checkmate"], [*DISTANCES, MATE])
+        return ColourKey(classes, [*map(str, range(2, 8)), "checkmate"], [*DISTANCES, MATE])
     if colouring == "community":
         numbers = range(analysis.summary.communities)
-        return Key(analysis.community, [*map(str, numbers)], [*map(community_colour, numbers)])
+        return ColourKey(
+            analysis.community, [*map(str, numbers)], [*map(community_colour, numbers)]
+        )
     if analysis.summary.evaluator:
         scores = np.linspace(0, 1, 11)
         classes = np.rint(analysis.score * 10).astype(np.int64)
-        return Key(classes, [f"{x:.1f}" for x in scores], [_SCORES.colour(x) for x in scores])
-    return Key(
+        return ColourKey(classes, [f"{x:.1f}" for x in scores], [_SCORES.colour(x) for x in scores])
+    return ColourKey(
         np.nan_to_num(analysis.score + 1).astype(np.int64),
         ["no mate proven", "Black mates", "White mates"],
         [UNPROVEN, DIVERGING[0], DIVERGING[-1]],
     )
-
-
-DRAWN_GROUPS = 30
 
 
 def collapsed_svg(analysis: Analysis, by: Grouping) -> Markup:
@@ -71,7 +71,8 @@ def collapsed_svg(analysis: Analysis, by: Grouping) -> Markup:
     centres = (200, 222) + (176 - radius) * spokes
     parts = []
     for a, b in np.argwhere(links):
-        (x1, y1), (x2, y2), width = centres[a], centres[b], 0.4 + 8 * links[a, b] / links.max()
+        (x1, y1), (x2, y2) = centres[a], centres[b]
+        width = 0.4 + 8 * links[a, b] / links.max()
         parts.append(
             f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" stroke="#59636e" opacity=".45" '
             f'stroke-width="{width:.1f}"><title>{groups[a]} and {groups[b]}: '
@@ -79,7 +80,8 @@ def collapsed_svg(analysis: Analysis, by: Grouping) -> Markup:
         )
     for index, group in enumerate(groups):
         fill = DISTANCES[group - 2] if by == "distance" else community_colour(group)
-        (x, y), size = centres[index], max(3, radius * np.sqrt(sizes[index] / sizes.max()))
+        x, y = centres[index]
+        size = max(3, radius * np.sqrt(sizes[index] / sizes.max()))
         tx, ty = centres[index] + (size + 11) * spokes[index]
         ring = f' stroke="{MATE}" stroke-width="3"' if collapsed.mates[index] else ""
         parts.append(

@@ -173,6 +173,8 @@ def play_round(conditions: Conditions, pairs: range) -> pl.DataFrame:
     rules = rules_for(conditions.piece.rays, conditions.assumed)
     task = functools.partial(_play_shard, rules, conditions, pairs.start)
     label = f"Playing {conditions.piece.name} at {conditions.assumed:.2f} pawns"
+    # Compile in this thread, which Ctrl-C can interrupt. At depth 0 nothing is searched.
+    play(rules, new_game(np.full(64, NO_PIECE, np.uint8)), 0, 0)
     try:
         games = pl.concat(play_pairs(task, len(pairs), label))
     finally:

@@ -23,6 +23,10 @@ from chessworth.studies.fairy.page.charts import odds_chart, value_chart
 SYMBOLS = "PpNnBbRrQqKkXx."
 """By piece, with X for the fairy piece."""
 
+Table: TypeAlias = tuple[list[str], list[list[str]]]
+
+render = renderer(__file__)
+
 
 def _written(move: int, before: NDArray[np.uint8], after: NDArray[np.uint8], fairy: str) -> str:
     """Long algebraic notation. The fairy's letter is in brackets, since it may be a king's too."""
@@ -34,7 +38,7 @@ def _written(move: int, before: NDArray[np.uint8], after: NDArray[np.uint8], fai
     return f"{letter}{chess.SQUARE_NAMES[start]}{joint}{chess.SQUARE_NAMES[target]}{promotion}"
 
 
-def example_game(played: PlayedValue) -> dict[str, Any]:
+def _example_game(played: PlayedValue) -> dict[str, Any]:
     """The first game with the piece as White and the least odds; one played to mate, if any is."""
     order = [~pl.col("white"), pl.col("odds").abs(), pl.col("ending") != CHECKMATE]
     game = played.games.sort(order, maintain_order=True).row(0, named=True)
@@ -53,11 +57,6 @@ def example_game(played: PlayedValue) -> dict[str, Any]:
         "boards": ["".join(SYMBOLS[piece] for piece in board) for board in boards],
         "steps": steps,
     }
-
-
-Table: TypeAlias = tuple[list[str], list[list[str]]]
-
-render = renderer(__file__)
 
 
 def save_published(
@@ -102,7 +101,7 @@ def save_played(
             "published": published[each.piece.name],
             "moves": board,
             "chart": odds_chart(each.games, each.fit),
-            "game": example_game(each),
+            "game": _example_game(each),
         }
         for each, board in zip(played, boards, strict=True)
     ]

@@ -15,6 +15,23 @@ from chessworth.studies.fairy.page.charts import crosses, spread_chart, value_ch
 
 PAPER = "Neoliminal (2006)"
 ON_THE_CARD = ("archbishop", "marshall", "commoner", "nightrider", "camel", "pao", "ferz", "wazir")
+METHODS = {
+    "played": "Played",
+    "left_out": "Left out",
+    "calibrated": "Calibrated",
+    "published": "Published",
+    "article": "Article's own",
+}
+TERMS = {
+    "total": "Point of the published total",
+    "moves": "Move or capture available",
+    "control": "Square attacked",
+    "forward": "Square attacked ahead of the piece",
+    "two_moves": "Square within two moves",
+    "moves²": "Unit of the moves, squared",
+}
+
+render = renderer(__file__)
 
 
 def ranked(values: dict[str, Interval]) -> dict[str, Interval]:
@@ -39,12 +56,14 @@ def _compounds(found: MethodComparison) -> str:
 
 
 def _gain(gain: Interval) -> str:
-    verdict = {True: "is beyond chance", False: "is a real loss", None: "could be chance"}
-    return f"the gain of {gain.shown('.2f')} {verdict[gain.exceeds(0)]}"
+    meaning = {True: "is beyond chance", False: "is a real loss", None: "could be chance"}
+    return f"the gain of {gain.shown('.2f')} {meaning[gain.exceeds(0)]}"
 
 
 def findings(found: MethodComparison) -> list[str]:
-    values, muller, engine = found.values, found.errors(MULLER_VALUES), found.errors(ENGINE_VALUES)
+    values = found.values
+    muller = found.errors(MULLER_VALUES)
+    engine = found.errors(ENGINE_VALUES)
     controls = [found.played[name].exceeds(SCALE[name]) for name in SCALE if name in found.played]
     fairies = {name: value for name, value in values["played"].items() if name not in SCALE}
     by_play = found.errors(fairies)
@@ -126,25 +145,6 @@ def claims(found: MethodComparison) -> list[Claim]:
             verdict_of(movement.exceeds(0)),
         ),
     ]
-
-
-METHODS = {
-    "played": "Played",
-    "left_out": "Left out",
-    "calibrated": "Calibrated",
-    "published": "Published",
-    "article": "Article's own",
-}
-TERMS = {
-    "total": "Point of the published total",
-    "moves": "Move or capture available",
-    "control": "Square attacked",
-    "forward": "Square attacked ahead of the piece",
-    "two_moves": "Square within two moves",
-    "moves²": "Unit of the moves, squared",
-}
-
-render = renderer(__file__)
 
 
 def _against(

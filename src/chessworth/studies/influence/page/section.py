@@ -94,14 +94,14 @@ def _findings(quiet: BaselineComparison) -> list[str]:
 
 def _card(quiet: BaselineComparison, picture: Markup) -> Card:
     fair = quiet.gains["mobility"]
-    verdict, certainty = {
+    answer, certainty = {
         True: ("Yes", "The gain is more than chance would give"),
         False: ("No", "The loss is more than chance would give"),
         None: ("This run cannot tell", "The difference could be chance"),
     }[fair.gain.exceeds(0)]
     return Card(
         "Does it matter where a piece can safely go in its next three moves?",
-        f"{verdict}. Material and a count of each piece's moves account for {fair.before:.0%} of "
+        f"{answer}. Material and a count of each piece's moves account for {fair.before:.0%} of "
         "the swings in an engine's evaluation. Looking three moves ahead, and at which squares "
         f"are safe, makes it {fair.after:.0%}. The board shows how many moves the outlined bishop "
         "needs to reach each square, with an X where the way is unsafe.",

@@ -97,7 +97,8 @@ def mating_lines(
 
 
 def explorer(analysis: Analysis, colouring: Colouring, seed: int) -> Markup:
-    whole, mates = analysis.graph, analysis.plies_to_mate
+    whole = analysis.graph
+    mates = analysis.plies_to_mate
     graph = whole.first_plies(PAGE_VERTICES)
     count = len(graph.positions)
     x, y = np.rint(layout(graph, seed) * 10_000).astype(int).T.tolist()
