@@ -49,5 +49,5 @@ def kernel(function: Function) -> Function:
             compiled = jit(cache=True)(function)
     except RuntimeError:  # Numba has found no folder that it can write
         compiled = jit(cache=False)(function)
-    compiled.__qualname__ = function.__qualname__
+    compiled.__qualname__ = function.__qualname__  # type: ignore[attr-defined]
     return cast(Function, compiled)

@@ -131,9 +131,11 @@ def digests(files: Iterable[Path], base: Path = PACKAGE) -> dict[str, str]:
 def module_file(name: str, package: Path = PACKAGE) -> Path | None:
     """The file of "package.module" or "package.module:attribute", if `package` has one."""
     top, *parts = name.partition(":")[0].split(".")
+    if top != package.name:
+        return None
     stem = package.joinpath(*parts)
     candidates = [stem / "__init__.py", *([stem.with_suffix(".py")] if parts else [])]
-    return next((path for path in candidates if top == package.name and path.is_file()), None)
+    return next((path for path in candidates if path.is_file()), None)
 
 
 def _imported_files(path: Path, package: Path) -> Iterator[Path | None]:
@@ -147,6 +149,12 @@ def _imported_files(path: Path, package: Path) -> Iterator[Path | None]:
         module = ".".join(filter(None, [*parents, statement.module]))
         for alias in statement.names:
             yield module_file(f"{module}.{alias.name}", package) or module_file(module, package)
+
+
+@functools.cache
+def _own_imports(path: Path) -> list[Path | None]:
+    """A plug-in may be edited and loaded again while a process runs, but chessworth is not."""
+    return list(_imported_files(path, PACKAGE))
 
 
 def _data_beside(module: Path) -> list[Path]:
@@ -165,7 +173,8 @@ def imported_files(files: Iterable[Path], package: Path = PACKAGE) -> set[Path]:
     while waiting:
         if (path := waiting.pop()) not in found:
             found.add(path)
-            waiting += filter(None, _imported_files(path, package))
+            imports = _own_imports(path) if package == PACKAGE else _imported_files(path, package)
+            waiting += filter(None, imports)
     return found
 
 
