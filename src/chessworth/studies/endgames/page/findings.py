@@ -62,7 +62,7 @@ def _pawn_sentence(test: PawnTest) -> str:
 
 def _routing(comparison: ArmComparison, arm: str) -> str:
     """What routing does at the shared settings and after tuning, as far as those arms were run."""
-    sentences = []
+    sentences: list[str] = []
     for suffix, condition in (("", "On equal data and untuned"), (TUNED, "After equal tuning")):
         if row := comparison.difference(arm + suffix, SINGLE + suffix):
             effect = _EFFECT[row["verdict"]]
