@@ -33,8 +33,8 @@ def _hypotheses(text: str) -> tuple[float, float]:
 
 def _sprt_line(result: "MatchResult", elo0: float, elo1: float) -> str:
     meaning = {
-        "H1": f"H1 is accepted: the difference is {elo1:+g} Elo or more, rather than {elo0:+g}.",
-        "H0": f"H0 is accepted: the difference is {elo0:+g} Elo or less, rather than {elo1:+g}.",
+        "H1": f"H1 is accepted: the games favour {elo1:+g} Elo over {elo0:+g}.",
+        "H0": f"H0 is accepted: the games favour {elo0:+g} Elo over {elo1:+g}.",
         None: "The games ran out before the test decided.",
     }
     return f"SPRT {elo0:g},{elo1:g}: LLR {result.llr:+.2f}. {meaning[result.decision]}"

@@ -16,7 +16,8 @@ def is_model(player: str | Path) -> bool:
     path = Path(player).expanduser()
     if (isinstance(player, str) and origin(player)) or path.is_file():
         return False
-    return path.is_dir() or names_a_model(player)
+    untrained = path.parts[:1] == ("models",) and not path.exists()
+    return untrained or names_a_model(player) or names_a_model(path)
 
 
 def load_player(player: str | Path) -> Evaluator:
