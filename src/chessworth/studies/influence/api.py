@@ -22,7 +22,7 @@ from chessworth.studies.influence.method.diagrams import (
     obstruction,
 )
 from chessworth.studies.influence.method.features import TABLE, ScoreDistribution
-from chessworth.studies.influence.page.position import least_engaged, piece_body, position_body
+from chessworth.studies.influence.page.section import least_engaged, piece_body, position_body
 
 
 @dataclass(frozen=True)

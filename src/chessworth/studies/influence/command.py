@@ -33,7 +33,7 @@ def command(
     import chess
 
     from chessworth.studies.influence.api import PieceInfluence, piece_influence, position_influence
-    from chessworth.studies.influence.page import position as text
+    from chessworth.studies.influence.page import section as text
 
     found = (
         position_influence(fen, out=out, force=force)
