@@ -99,8 +99,12 @@ def test_the_saved_function_is_an_evaluator_blind_to_colour(
     SavedModel("influence", {}, planted.function.weights).save(tmp_path / "model")
     evaluator, frame = load_evaluator(tmp_path / "model"), labelled(measured[0], 0.1)
     pawns = evaluator.evaluate(from_boards(random_boards)).pawns
-    errors = (pawns - frame["pawns"].to_numpy())[frame["split"] == "test"] ** 2
-    assert errors == pytest.approx(planted.function.test_errors)
+    is_test = (frame["split"] == "test").to_numpy()
+    errors = (pawns - frame["pawns"].to_numpy())[is_test] ** 2
+    goes_on = np.array([not board.is_game_over() for board in random_boards])
+    assert errors[goes_on[is_test]] == pytest.approx(planted.function.test_errors[goes_on[is_test]])
+    mates = np.array([board.is_checkmate() for board in random_boards])
+    assert set(np.abs(pawns[mates])) == {21}
     mirrored = from_boards(map(chess.Board.mirror, random_boards[:300]))
     assert evaluator.evaluate(mirrored).pawns == pytest.approx(-pawns[:300])
     assert evaluator.evaluate(from_boards([])).score.shape == (0,)

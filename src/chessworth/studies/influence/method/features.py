@@ -115,7 +115,7 @@ def measure(positions: Positions) -> tuple[Terms, ScoreDistribution]:
 
 @dataclass(frozen=True)
 class InfluenceEvaluator:
-    """A static sum over the pieces' diagrams. It searches no moves, so it does not see mates."""
+    """A static sum over the pieces' diagrams. It searches no moves."""
 
     name: str
     weights: Mapping[str, NDArray[np.float64]]
