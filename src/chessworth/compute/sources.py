@@ -26,6 +26,7 @@ _NO_BEARING_ON_RESULTS = {
     "distributed",
     "mlflow",
     "platformdirs",
+    "plugins",
     "psutil",
     "rich",
     "ruamel",
@@ -33,7 +34,7 @@ _NO_BEARING_ON_RESULTS = {
     "typer",
     "urllib3",
 }
-"""Libraries that only report, record or carry the work."""
+"""Libraries that only report, record or carry the work, and the code that is digested itself."""
 
 
 @dataclass(frozen=True)
@@ -191,13 +192,16 @@ def code_files(modules: Iterable[str]) -> set[Path]:
 
 
 @functools.cache
-def _distributions() -> Mapping[str, list[str]]:
-    return metadata.packages_distributions()
+def _versions(library: str) -> dict[str, str]:
+    """By name, of the installed distributions that give this top-level import."""
+    try:
+        found = [metadata.distribution(library)]
+    except metadata.PackageNotFoundError:  # few have another name, and the search takes a second
+        found = list(map(metadata.distribution, _distributions().get(library, ())))
+    return {each.name: each.version.partition("+")[0] for each in found}
 
 
-@functools.cache
-def _version(distribution: str) -> str:
-    return metadata.version(distribution).partition("+")[0]
+_distributions = functools.cache(metadata.packages_distributions)
 
 
 def library_versions(files: Iterable[Path]) -> dict[str, str]:
@@ -211,8 +215,7 @@ def library_versions(files: Iterable[Path]) -> dict[str, str]:
                 names.add(statement.module)
     libraries = {name.partition(".")[0] for name in names}
     libraries -= _NO_BEARING_ON_RESULTS | sys.stdlib_module_names
-    found = {each for library in libraries for each in _distributions().get(library, ())}
-    return {distribution: _version(distribution) for distribution in sorted(found)}
+    return dict(sorted(pair for library in libraries for pair in _versions(library).items()))
 
 
 def fingerprint(files: Iterable[Path], base: Path = PACKAGE) -> str:
