@@ -65,6 +65,11 @@ FORMS = {
         lambda r: f"{r.fen}|{r.cp * r.sign}|{(signed(r) + 1) / 2}",
         "pawns result",
     ),
+    "spelled pipes": (
+        "",
+        lambda r: f"{r.fen} | {r.cp * r.sign} | {SPELLED[r.result]}",
+        "pawns result",
+    ),
     "plain": ("", plain, "pawns result move"),
 }
 
@@ -82,7 +87,7 @@ def assert_rows(frame, rows, columns):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_whites_labels(rows, write, form, monkeypatch):
-    monkeypatch.setattr(reader, "PIECE_SIZE", 50_000)
+    monkeypatch.setattr(reader, "PORTION_SIZE", 50_000)
     header, line, columns = FORMS[form]
     path = write([header, *map(line, rows)])
     assert_rows(read_positions(path), rows, columns)
@@ -99,14 +104,21 @@ def test_shuffled_rows_are_settled_by_their_material(rows, write, form):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 def test_parquet(rows, write, pack):
     table = pl.DataFrame(
-        [(row.fen, row.cp * row.sign / 100, [1], row.result) for row in rows],
-        {"FEN": pl.Categorical, "eval": pl.Float32, "tags": pl.List(int), "result": pl.Float64},
+        [(row.fen, row.cp * row.sign / 100, [1], b"\xff", row.result) for row in rows],
+        {"FEN": pl.Categorical, "eval": pl.Float32, "a": pl.List(int), "b": bytes, "result": float},
         orient="row",
     )
     table.write_parquet(data := io.BytesIO())
     assert_rows(read_positions(write(pack(data.getvalue()))), rows, "pawns result")
     with pytest.raises(ChessworthError, match="damaged Parquet"):
         read_positions(write(data.getvalue()[:-100]))
+
+
+def test_parquet_whose_text_is_damaged_is_refused(write):
+    table = pl.DataFrame({"fen": [WON], "cp": [5]})
+    table.write_parquet(data := io.BytesIO(), compression="uncompressed")
+    with pytest.raises(ChessworthError, match="damaged Parquet"):
+        read_positions(write(data.getvalue().replace(b"4k3", b"4\xff3")))
 
 
 def test_its_own_frames_read_back(rows, write, tmp_path):
@@ -175,6 +187,18 @@ def test_an_unknown_unit_must_be_given(rows, write, unit):
     with pytest.raises(ChessworthError, match="--unit"):
         read_positions(path)
     assert_rows(read_positions(path, unit=unit), rows, "pawns")
+
+
+def test_a_bad_unit_is_named(write):
+    with pytest.raises(ChessworthError, match=r"^unit: must be pawns, cp, or .*, got 'metres'$"):
+        read_positions(write([WON]), unit="metres")
+
+
+@pytest.mark.parametrize(("losses", "stray"), [(8, []), (300, [-2])])
+def test_results_keep_their_numbering_if_losses_are_rare_or_a_cell_strays(write, losses, stray):
+    results = [0, 1] * 500 + [-1] * losses + stray
+    frame = read_positions(write(["fen,result", *(f"{WON},{result}" for result in results)]))
+    assert frame["result"].to_list() == [0.5, 1] * 500 + [0] * losses
 
 
 def test_a_standard_is_followed_unless_the_data_denies_it(rows, write, capsys):

@@ -65,10 +65,12 @@ def test_repeats_and_mirror_images_are_kept_once_and_all_rows_counted(rows, writ
     assert listed.select("source", "line").rows() == [(str(tmp_path / "b"), len(rows) + 1)]
 
 
-def test_the_shards_do_not_depend_on_pieces_buckets_or_workers(rows, write, tmp_path, monkeypatch):
+def test_the_shards_do_not_depend_on_portions_buckets_or_workers(
+    rows, write, tmp_path, monkeypatch
+):
     path = write(pipes(rows + rows[:1] * 100))
     prepare_positions(path, tmp_path / "a")
-    monkeypatch.setattr(reader, "PIECE_SIZE", 1)
+    monkeypatch.setattr(reader, "PORTION_SIZE", 1)
     monkeypatch.setattr(split, "BUCKET_ROWS", 55)
     monkeypatch.setenv("CHESSWORTH_WORKERS", "1")
     prepare_positions(path, tmp_path / "b")
@@ -78,7 +80,7 @@ def test_the_shards_do_not_depend_on_pieces_buckets_or_workers(rows, write, tmp_
 @pytest.mark.slow
 def test_dask_gives_the_same_shards(rows, write, tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(reader, "PIECE_SIZE", 1)
+    monkeypatch.setattr(reader, "PORTION_SIZE", 1)
     path = write(pipes(rows * 2))
     prepare_positions(path, tmp_path / "a")
     options = {"n_workers": 2, "processes": False, "dashboard_address": None, "host": "127.0.0.1"}

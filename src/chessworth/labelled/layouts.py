@@ -131,10 +131,17 @@ def _text_table(lines: list[str], start: int, name: str, labelled: bool) -> Layo
         header = above[first - 1] if first else [""] * len(cells)
         layout = table_layout(header, rows, name, labelled)
         if delimiter == "|" and not first:
-            layout = replace(layout, view="white", unit=CENTIPAWN, result_view="white")
+            layout = _with_trainers_custom(layout)
         kind = {"\t": "tsv", "|": "pipes"}.get(delimiter, "csv")
         return replace(layout, format=kind, first_line=first + 1, delimiter=delimiter)
     return None
+
+
+def _with_trainers_custom(layout: Layout) -> Layout:
+    """`FEN | cp | result` is from White's side. Results that follow a score share its view."""
+    if "score" in layout.columns:
+        return replace(layout, view="white", unit=CENTIPAWN)
+    return replace(layout, result_view="white")
 
 
 def _is_header(cells: list[str]) -> bool:

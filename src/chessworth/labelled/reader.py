@@ -1,17 +1,20 @@
-"""Read a file of positions in any format, as a stream: cut in pieces, parsed on the executor."""
+"""Read a file of positions in any format, as a stream: cut in portions, parsed on the executor."""
 
 import functools
 import io
 import itertools
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
+from pydantic import ValidationError, field_validator
 
 from chessworth.board.position import Positions
 from chessworth.compute.errors import ChessworthError
@@ -30,17 +33,17 @@ from chessworth.labelled.layouts import (
     table_layout,
     text_layout,
 )
-from chessworth.labelled.records import Piece, Records, from_games, parse
+from chessworth.labelled.records import Portion, Records, from_games, parse
 from chessworth.labelled.scale import (
     Evidence,
-    Scale,
+    LabelScale,
     Unit,
     settle,
     with_stockfish_unit,
     without_marks,
 )
 
-HEAD_SIZE, PIECE_SIZE = 2**17, 2**22
+HEAD_SIZE, PORTION_SIZE = 2**17, 2**22
 """Characters of text from which the layout is found, and that one task parses."""
 PARQUET_ROWS = 2**16
 SAMPLE_ROWS = 30_000
@@ -50,6 +53,12 @@ HOPELESS = 1000
 LISTED = 5
 """Bad rows in a warning."""
 
+_LABEL_TYPE = re.compile(
+    r"(?:large_)?string|dictionary<values=\w*string|u?int|float|double|decimal"
+)
+"""The Arrow types of the columns that may hold FENs or labels."""
+_DAMAGE = (OSError, UnicodeError, KeyError)
+
 
 class LabelSettings(Settings):
     view: View | None = None
@@ -57,11 +66,19 @@ class LabelSettings(Settings):
     unit: Unit | None = None
     """`pawns`, `cp`, or the number of units in a pawn, where the files leave it open."""
 
+    @field_validator("unit", mode="wrap")
+    @classmethod
+    def _one_message(cls, value: Any, check: Callable[[Any], Any]) -> Any:
+        try:
+            return check(value)
+        except ValidationError:
+            raise ValueError("must be pawns, cp, or the number of units in a pawn") from None
+
 
 @dataclass(frozen=True)
 class LabelledFile:
     layout: Layout
-    scale: Scale
+    scale: LabelScale
     parts: Iterator[Records]
     """In order. Each `score` is White's and in pawns, and `mate` and `result` are White's too."""
 
@@ -87,7 +104,7 @@ def _whole_rows(text: str) -> tuple[str, str]:
     return rows + ending, rest
 
 
-def _text_pieces(texts: Iterable[str]) -> Iterator[Piece]:
+def _text_portions(texts: Iterable[str]) -> Iterator[Portion]:
     """The first is short, so that a wrong file costs little."""
     line, size, wanted = 1, 0, HEAD_SIZE
     waiting: list[str] = []
@@ -97,28 +114,28 @@ def _text_pieces(texts: Iterable[str]) -> Iterator[Piece]:
             size += len(text)
             if size >= wanted and "\n" in text:
                 rows, rest = _whole_rows("".join(waiting))
-                yield Piece(line, rows)
+                yield Portion(line, rows)
                 line += rows.count("\n")
-                waiting, size, wanted = [rest], len(rest), PIECE_SIZE
+                waiting, size, wanted = [rest], len(rest), PORTION_SIZE
     except TruncatedError:
         if rows := _whole_rows("".join(waiting))[0]:
-            yield Piece(line, rows)
+            yield Portion(line, rows)
         raise
-    yield Piece(line, "".join(waiting))
+    yield Portion(line, "".join(waiting))
 
 
 def _open_text(
     file: io.BufferedReader, name: str, labelled: bool
-) -> tuple[Layout, Iterator[Piece]]:
-    pieces = _text_pieces(_bounded_lines(Text(file, name), name))
+) -> tuple[Layout, Iterator[Portion]]:
+    portions = _text_portions(_bounded_lines(Text(file, name), name))
     try:
-        head = next(pieces)
+        head = next(portions)
     except NotTextError as error:
         raise ChessworthError(f"{error} Of binary files, Parquet and binpack are read.") from None
-    return text_layout(str(head.content), name, labelled), itertools.chain([head], pieces)
+    return text_layout(str(head.content), name, labelled), itertools.chain([head], portions)
 
 
-def _open_parquet(path: Path, name: str, labelled: bool) -> tuple[Layout, Iterator[Piece]]:
+def _open_parquet(path: Path, name: str, labelled: bool) -> tuple[Layout, Iterator[Portion]]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -126,7 +143,7 @@ def _open_parquet(path: Path, name: str, labelled: bool) -> tuple[Layout, Iterat
     def explained() -> Iterator[None]:
         try:
             yield
-        except (pa.ArrowException, pl.exceptions.PolarsError, OSError, UnicodeError) as error:
+        except (pa.ArrowException, pl.exceptions.PolarsError, *_DAMAGE) as error:
             raise ChessworthError(
                 f"{name} is damaged Parquet ({str(error)[:100]!r}). Download or copy it again."
             ) from None
@@ -134,16 +151,18 @@ def _open_parquet(path: Path, name: str, labelled: bool) -> tuple[Layout, Iterat
     def texts(columns: list[str], rows: int) -> Iterator[pl.DataFrame]:
         with explained():
             for batch in table.iter_batches(rows, columns=columns, use_threads=False):
-                yield pl.DataFrame(batch).cast(pl.String)
+                batch.validate(full=True)  # Polars trusts that text is UTF-8
+                frame = pl.DataFrame([pl.Series(name, batch[name]) for name in columns])
+                yield frame.cast(pl.String)
 
     with explained():
         table = pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False)
-        names = [field.name for field in table.schema_arrow if not pa.types.is_nested(field.type)]
+        names = [each.name for each in table.schema_arrow if _LABEL_TYPE.match(str(each.type))]
     head = next(texts(names, FIRST_ROWS), pl.DataFrame()).fill_null("")
     layout = replace(table_layout(head.columns, head.rows(), name, labelled), format="parquet")
     roles = {names[place]: role for role, place in layout.columns.items()}
     frames = enumerate(texts(list(roles), PARQUET_ROWS))
-    return layout, (Piece(1 + n * PARQUET_ROWS, frame.rename(roles)) for n, frame in frames)
+    return layout, (Portion(1 + n * PARQUET_ROWS, frame.rename(roles)) for n, frame in frames)
 
 
 def _game_records(path: Path, labelled: bool) -> Generator[Records, None, None]:
@@ -159,21 +178,21 @@ def _game_records(path: Path, labelled: bool) -> Generator[Records, None, None]:
 
 
 def _parsed(
-    layout: Layout, pieces: Iterator[Piece], labelled: bool
+    layout: Layout, portions: Iterator[Portion], labelled: bool
 ) -> Generator[Records, None, None]:
     """A file that is cut short keeps the rows before the cut."""
     cut_after: list[int] = []
 
-    def until_cut() -> Iterator[Piece]:
-        piece = Piece(1, "")
+    def until_cut() -> Iterator[Portion]:
+        portion = Portion(1, "")
         try:
-            for piece in pieces:
-                yield piece
+            for portion in portions:
+                yield portion
         except TruncatedError:
-            lines = piece.content.count("\n") if isinstance(piece.content, str) else 0
-            cut_after.append(piece.line + lines)
+            lines = portion.content.count("\n") if isinstance(portion.content, str) else 0
+            cut_after.append(portion.line + lines)
 
-    ahead = 4 if layout is BINPACK else 16  # a block holds 400,000 rows, and other pieces 60,000
+    ahead = 4 if layout is BINPACK else 16  # a block holds 400,000 rows, and other portions 60,000
     yield from stream_shards(functools.partial(parse, layout, labelled), until_cut(), ahead)
     for line in cut_after:
         yield Records.refusal(line, "The file is cut short here. Download or copy it again.")
@@ -190,13 +209,13 @@ def _open(
         if file.peek().startswith(binpack.MAGIC):
             layout = BINPACK
             blocks = enumerate(binpack.read_blocks(file, name), 1)
-            pieces: Iterator[Piece] = itertools.starmap(Piece, blocks)
+            portions: Iterator[Portion] = itertools.starmap(Portion, blocks)
         elif file.peek().startswith(b"PAR1"):
-            layout, pieces = _open_parquet(_seekable(path, file, stack), name, labelled)
+            layout, portions = _open_parquet(_seekable(path, file, stack), name, labelled)
         else:
-            layout, pieces = _open_text(file, name, labelled)
+            layout, portions = _open_text(file, name, labelled)
         parts = (
-            _game_records(path, labelled) if layout is PGN else _parsed(layout, pieces, labelled)
+            _game_records(path, labelled) if layout is PGN else _parsed(layout, portions, labelled)
         )
         stack.enter_context(closing(parts))
 

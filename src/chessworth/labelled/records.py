@@ -1,6 +1,6 @@
-"""From a piece of a file to its rows, with the labels as the file states them.
+"""From a portion of a file to its rows, with the labels as the file states them.
 
-A parser for each text format cuts the piece into cells, and `_from_cells` reads those.
+A parser for each text format cuts the portion into cells, and `_from_cells` reads those.
 """
 
 import io
@@ -40,7 +40,7 @@ _SECOND_FEN = r"(?:[1-8a-zA-Z]+/){7}"
 
 
 @dataclass(frozen=True)
-class Piece:
+class Portion:
     """Whole lines, a block of a binpack, or the cells of some rows of a Parquet table."""
 
     line: int
@@ -91,27 +91,27 @@ def _labels(frame: pl.DataFrame) -> pl.DataFrame:
     return typed.with_columns(pl.col("move", "depth").fill_null(0))
 
 
-def parse(layout: Layout, labelled: bool, piece: Piece) -> Records:
+def parse(layout: Layout, labelled: bool, portion: Portion) -> Records:
     """Unless `labelled`, only the positions are read."""
-    if isinstance(piece.content, bytes):
-        return _from_block(binpack.decode(piece.content), piece.line)
-    if isinstance(piece.content, pl.DataFrame):
-        return _from_cells(piece.content.with_row_index("line", piece.line), labelled)
+    if isinstance(portion.content, bytes):
+        return _from_block(binpack.decode(portion.content), portion.line)
+    if isinstance(portion.content, pl.DataFrame):
+        return _from_cells(portion.content.with_row_index("line", portion.line), labelled)
     lines = (
-        pl.select(text=pl.lit(piece.content, pl.String).str.split("\n").explode())
+        pl.select(text=pl.lit(portion.content, pl.String).str.split("\n").explode())
         .with_row_index("line")
-        .select(pl.col("line").cast(pl.Int64) + piece.line, pl.col("text"))
+        .select(pl.col("line").cast(pl.Int64) + portion.line, pl.col("text"))
         .filter(pl.col("line") >= layout.first_line)
         .filter(~pl.col("text").str.contains(BLANK_OR_NOTE))
     )
     if layout.delimiter:
-        cells = _table_cells(lines, layout, '"' in piece.content)
+        cells = _table_cells(lines, layout, '"' in portion.content)
     elif layout.format == "lichess-jsonl":
         cells = _lichess_cells(lines)
     elif layout.format == "plain":
         cells = _plain_cells(lines)
     else:
-        cells = _epd_cells(lines, piece.content)
+        cells = _epd_cells(lines, portion.content)
     return _from_cells(cells, labelled)
 
 

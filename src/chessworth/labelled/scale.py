@@ -128,7 +128,7 @@ def continues_game(positions: Positions) -> NDArray[np.bool_]:
 
 
 @dataclass(frozen=True)
-class Scale:
+class LabelScale:
     """How to read one file's labels. `view` and `unit` are None if it has no scores."""
 
     view: View | None = None
@@ -270,32 +270,37 @@ def _correlation(first: Values, second: Values) -> float:
 
 def settle(
     name: str, layout: Layout, evidence: Evidence, view: View | None, unit: Unit | None
-) -> Scale:
+) -> LabelScale:
     """The scale of a file's labels, given what the user asked for. It says what it chose."""
-    scale = Scale()
+    scale = LabelScale()
     reference = evidence.material
     if not np.isnan(evidence.leads).all():
         chosen = _score_view(name, layout, evidence, view)
-        scale = Scale(chosen, _unit(name, layout, evidence, chosen, unit))
+        scale = LabelScale(chosen, _unit(name, layout, evidence, chosen, unit))
         reference = evidence.leads * (evidence.movers if chosen == "mover" else 1)
     if np.isnan(evidence.results).all():
         return replace(scale, result_view=layout.result_view)
 
-    fits = [np.isin(evidence.results, list(codes)).sum() for codes in _CODES]
-    # A way with more codes must explain more than a few stray cells.
-    codes = next(index for index, count in enumerate(fits) if count >= 0.98 * max(fits))
+    codes = _result_codes(evidence.results)
+    if layout.result_view:
+        return replace(scale, result_view=layout.result_view, result_codes=codes)
+
     results = pl.Series(evidence.results).replace_strict(_CODES[codes], default=np.nan).to_numpy()
-    result_view = layout.result_view
-    if result_view is None or layout.format == "pipes":
-        shown = evidence.view(results - 0.5, reference)
-        if scale.view:
-            result_view = shown or view or result_view or scale.view
-        else:
-            result_view = view or shown or result_view
-        if result_view is None:
-            raise _unclear_view(name, "results")
-        note(f"{name}: results are read from {_side(result_view)} side.")
+    shown = evidence.view(results - 0.5, reference)
+    # Beside scores, --view speaks of those, and results are often from the other side.
+    result_view = (shown or scale.view) if scale.view else (view or shown)
+    if result_view is None:
+        raise _unclear_view(name, "results")
+    loss, *_, win = _CODES[codes]
+    note(f"{name}: results are read from {_side(result_view)} side, from {loss:g} to {win:g}.")
     return replace(scale, result_view=result_view, result_codes=codes)
+
+
+def _result_codes(results: Values) -> int:
+    """The first of `_CODES` that explains the results as well as any, but for stray cells."""
+    fits = [np.isin(results, list(codes)).sum() for codes in _CODES]
+    stray = min(max(fits) / 50, 3 + max(fits) / 1000)
+    return next(index for index, count in enumerate(fits) if count >= max(fits) - stray)
 
 
 def _side(view: View) -> str:
@@ -336,10 +341,10 @@ def _score_view(name: str, layout: Layout, evidence: Evidence, asked: View | Non
 
 def _unit(name: str, layout: Layout, evidence: Evidence, view: View, asked: Unit | None) -> float:
     given = _UNITS[asked] if isinstance(asked, str) else asked
-    if layout.is_standard and layout.unit in _UNITS.values():
+    if layout.is_standard and layout.unit and layout.unit != STOCKFISH_UNIT:
         if given not in (None, layout.unit):
             warn(f"{name}: its format fixes the unit of its scores, so --unit is unused.")
-        return layout.unit  # type: ignore[return-value]
+        return layout.unit
     if given:
         return given
     if layout.format == "pipes" and evidence.unit(view) == PAWN:

@@ -40,7 +40,7 @@ Rows: TypeAlias = NDArray[np.void]
 
 
 @dataclass(frozen=True)
-class Batch:
+class ShardRows:
     """Some rows, as a contiguous array for each column."""
 
     positions: Positions
@@ -59,6 +59,9 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.pawns)
+
+
+Batch = ShardRows
 
 
 def write_shards(
@@ -184,17 +187,17 @@ class Shards:
     def batch_count(self, split: str, size: int, limit: int | None = None) -> int:
         return math.ceil(self.count(split, limit) / size)
 
-    def read(self, split: str, limit: int | None = None) -> Batch:
+    def read(self, split: str, limit: int | None = None) -> ShardRows:
         """A whole split, or a fair sample of `limit` rows that is the same each time."""
-        return Batch.of(np.concatenate([np.empty(0, ROW), *self._in_order(split, limit)]))
+        return ShardRows.of(np.concatenate([np.empty(0, ROW), *self._in_order(split, limit)]))
 
-    def batches(self, split: str, size: int, limit: int | None = None) -> Iterator[Batch]:
+    def batches(self, split: str, size: int, limit: int | None = None) -> Iterator[ShardRows]:
         """The rows that `read` gives, in that order and `size` at a time."""
-        return map(Batch.of, _cut(self._in_order(split, limit), size))
+        return map(ShardRows.of, _cut(self._in_order(split, limit), size))
 
     def epoch(
         self, size: int, seed: int, epoch: int, device: int = 0, devices: int = 1
-    ) -> Iterator[Batch]:
+    ) -> Iterator[ShardRows]:
         """Every training row once, in `batch_count("train", size)` batches.
 
         The order follows from `seed` and `epoch` alone, so a resumed training sees the same
@@ -206,7 +209,7 @@ class Shards:
             least = min(2 * devices, max(size, devices))
             padded = np.resize(rows, least) if len(rows) < least else rows
             start, end = (len(padded) * part // devices for part in (device, device + 1))
-            yield Batch.of(padded[start:end])
+            yield ShardRows.of(padded[start:end])
 
     def contains(self, split: str, positions: Positions) -> NDArray[np.bool_]:
         """Which of these positions the split holds, as they are or as a mirror image."""

@@ -49,7 +49,13 @@ def command(
         print_json(counts)
         return
     rows = [
-        [str(file.path), file.format, file.view or "", str(file.unit or ""), f"{file.rows:,}"]
+        [
+            str(file.path),
+            file.format,
+            file.view or "",
+            str(file.unit or "").removesuffix(".0"),
+            f"{file.rows:,}",
+        ]
         for file in counts.files
     ]
     print_table(["File", "Format", "View", "Unit", "Rows"], rows, left=4)
