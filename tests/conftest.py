@@ -44,7 +44,7 @@ def shared():
 
 @pytest.fixture(scope="session")
 def stockfish():
-    from chessworth.evaluators.locate import find_stockfish
+    from chessworth.evaluators.settings import find_stockfish
 
     try:
         return find_stockfish()

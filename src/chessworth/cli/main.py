@@ -14,10 +14,10 @@ from chessworth.lab.registry import declared
 
 _OF_A_PROJECT = ("init", "register", "setup", "summary", "sweep", "tables", "ui")
 COMMANDS = {
-    **{name: f"chessworth.cli.commands.project:{name}" for name in _OF_A_PROJECT},
-    "download": "chessworth.cli.commands.download:app",
-    "evaluate": "chessworth.cli.commands.evaluate:command",
-    "ingest": "chessworth.cli.commands.ingest:command",
+    **{name: f"chessworth.cli.project:{name}" for name in _OF_A_PROJECT},
+    "download": "chessworth.cli.download:app",
+    "evaluate": "chessworth.cli.evaluate:command",
+    "ingest": "chessworth.cli.ingest:command",
 }
 AUDIENCES = {
     "For researchers": (

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.evaluators.engine import Engine
-from chessworth.evaluators.locate import find_stockfish
-from chessworth.evaluators.settings import EngineSettings
+from chessworth.evaluators.settings import EngineSettings, find_stockfish
 from chessworth.lab.params import section
 from chessworth.lab.project import label_store
 

@@ -120,9 +120,7 @@ def _open_path(name: str | Path) -> Evaluator:
 
         located = locate(name)
         with located.plugins():
-            model = load_evaluator(located.folder)
-        model.name = located.name
-        return model
+            return load_evaluator(located.folder, located.name)
     if path.is_dir():
         return _open_folder(path)
     if path.is_file():

@@ -17,7 +17,7 @@ With = Annotated[
     typer.Option(
         "--with",
         metavar="EVALUATOR",
-        help="stockfish, or the path of a UCI engine, Syzygy folder, label table or saved model.",
+        help="stockfish, nnue, a table, or a UCI engine, Syzygy folder, label table or model.",
     ),
 ]
 Nodes = Annotated[int, typer.Option(min=1, help="An engine's node limit for each position.")]

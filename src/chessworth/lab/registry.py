@@ -63,7 +63,7 @@ _CORE = Study(
         **{name: f"lab.stages.{name}:run" for name in ("check", "ingest", "split", "report")},
         "register": "lab.registered:run",
     },
-    commands={name: f"cli.commands.models:{name}" for name in ("compare", "promote")},
+    commands={name: f"cli.models:{name}" for name in ("compare", "promote")},
     public={
         "Batch": "learning.batch:Batch",
         "ChessworthError": "compute.errors:ChessworthError",

@@ -30,6 +30,9 @@ _MOVED = {
     "studies.arena.method.match:MatchResult": "search.match:MatchResult",
     "studies.fairy.method.survey:FairySurvey": "studies.fairy.method.comparison:MethodComparison",
     "studies.influence.method.usual:Usual": "studies.influence.method.features:ScoreDistribution",
+    "studies.shapley.method.contrast:Contrast": "studies.shapley.method.explanation:Contrast",
+    "studies.shapley.method.contrast:PieceChange": "studies.shapley.method.explanation:PieceChange",
+    "studies.shapley.method.kings:KingPlacement": "studies.shapley.method.game:KingPlacement",
     "studies.squares.method.survey:Survey": "studies.squares.method.tables:ValueTables",
     "studies.endgames.method.standing:NetsInContext": (
         "studies.endgames.method.standing:BestNetResults"

@@ -16,7 +16,7 @@ from chessworth.compute.atomic import write_text
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
 from chessworth.compute.sources import PACKAGE
-from chessworth.evaluators.locate import find_stockfish
+from chessworth.evaluators.settings import find_stockfish
 from chessworth.lab.params import read_params, update_params
 from chessworth.lab.registry import declared
 from chessworth.lab.schema import check_params, params_model

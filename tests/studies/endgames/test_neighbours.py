@@ -9,8 +9,7 @@ from chessworth.board.notation import from_boards, from_fens, to_board
 from chessworth.board.position import from_frame, piece_count
 from chessworth.board.symmetry import mirror_keys
 from chessworth.compute.errors import ChessworthError
-from chessworth.evaluators.exact import wdl_score
-from chessworth.evaluators.syzygy import Syzygy
+from chessworth.evaluators.exact import Syzygy, wdl_score
 from chessworth.games.split import PARTS
 from chessworth.learning.settings import Hardware
 from chessworth.studies.endgames.method.neighbours import Neighbours, chances_of, wander

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.multiway import python_chess_counts
 from chessworth.board.notation import to_board, to_fens, to_move
-from chessworth.evaluators.syzygy import Syzygy
+from chessworth.evaluators.exact import Syzygy
 from chessworth.studies.multiway.method.analysis import analyse
 from chessworth.studies.multiway.method.communities import alignment
 from chessworth.studies.multiway.method.graph import (

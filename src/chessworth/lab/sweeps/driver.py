@@ -112,7 +112,10 @@ def importances(study: optuna.Study) -> dict[str, float]:
     """By PED-ANOVA, which draws no random numbers. They add up to 1, if there are any."""
     if not _varies(study):
         return {}
-    return optuna.importance.get_param_importances(study, evaluator=PedAnovaImportanceEvaluator())
+    with warnings.catch_warnings(action="ignore"):  # that few trials give rough importances
+        return optuna.importance.get_param_importances(
+            study, evaluator=PedAnovaImportanceEvaluator()
+        )
 
 
 def plots_page(study: optuna.Study, label: str) -> str:

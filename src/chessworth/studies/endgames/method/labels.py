@@ -23,9 +23,8 @@ from chessworth.board.symmetry import hashes
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.progress import warn
 from chessworth.compute.settings import Settings
-from chessworth.evaluators.exact import ExactEvaluator, wdl_score
+from chessworth.evaluators.exact import ExactEvaluator, Syzygy, tables_needed, wdl_score
 from chessworth.evaluators.protocol import Evaluator
-from chessworth.evaluators.syzygy import Syzygy, tables_needed
 from chessworth.evaluators.table import LabelTable
 
 MIN_PIECES, MAX_PIECES = 3, 5

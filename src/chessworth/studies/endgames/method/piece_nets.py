@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from chessworth.board.position import Positions
 from chessworth.compute.executors import core_count
-from chessworth.evaluators.syzygy import Syzygy
+from chessworth.evaluators.exact import Syzygy
 from chessworth.learning.batch import Batch
 from chessworth.learning.lookup import ABSENT, Lookup
 from chessworth.studies.endgames.method.features import FACTS, piece_facts
