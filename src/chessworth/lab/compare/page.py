@@ -35,7 +35,7 @@ def category_row(kind: CategoryDifference) -> list[str]:
 
 
 def _chart(found: Comparison) -> go.Figure:
-    rows = [found, *found.by_category]
+    rows: list[Comparison | CategoryDifference] = [found, *found.by_category]
     points = go.Scatter(
         x=[row.difference for row in rows],
         y=["all", *(kind.name for kind in found.by_category)],

@@ -58,9 +58,7 @@ def sweep_settings(task: type[TaskParams]) -> type[SweepSettings]:
     """With that task's own defaults."""
     fields: dict[str, Any] = {}
     for name, default in task.SWEEP_DEFAULTS.items():
-        usual = SweepSettings.model_fields[name]
-        checked = Annotated[usual.annotation, Field(description=usual.description), *usual.metadata]
-        fields[name] = checked, default
-    return (
-        create_model("SweepSettings", __base__=SweepSettings, **fields) if fields else SweepSettings
-    )
+        field = SweepSettings.model_fields[name]
+        checks = (field.annotation, Field(description=field.description), *field.metadata)
+        fields[name] = Annotated[checks], default
+    return create_model("SweepSettings", __base__=SweepSettings, **fields)
