@@ -166,8 +166,9 @@ def test_epd_scores_near_the_limit_are_mates(write):
     assert frame["mate"].to_list() == [3, 2, 0]
 
 
-def test_thousands_are_not_taken_for_decimals(write):
-    path = write(["fen,cp", f'{WON},"1,250"', f"{WON},950", f"{WON},30"])
+@pytest.mark.parametrize("cell", ['"1,250"', "1.250", "1\u00a0250"])
+def test_thousands_are_not_taken_for_decimals(write, cell):
+    path = write(["fen,cp", f"{WON},{cell}", f"{WON},950", f"{WON},30"])
     assert read_positions(path)["pawns"].to_list() == [12.5, 9.5, 0.3]
 
 

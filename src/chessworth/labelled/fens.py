@@ -154,7 +154,7 @@ def _is_ordinary(row: Row) -> bool:
     step = 8 if white else -8
     has_pawn = bit(passed - step) & row[PAWNS] & side(row, not white)
     is_blocked = (bit(passed) | bit(passed + step)) & occupancy(row)
-    return checks == 0 and has_pawn > 0 and is_blocked == 0
+    return checks == 0 and bool(has_pawn) and not is_blocked
 
 
 @kernel
@@ -231,7 +231,7 @@ def _read_move(text: Bytes, at: int, row: Row, moves: NDArray[np.uint16]) -> int
     kind, promotion, zeros = -1, 0, 0
     start_file, start_rank, end_file, end_rank = -1, -1, -1, -1
     while text[at] > ord(" "):
-        letter = np.int64(text[at])
+        letter = int(np.int64(text[at]))
         if end_rank in (0, 7) and _KINDS[letter] > 0 and not ord("1") <= text[at + 1] <= ord("8"):
             promotion = _KINDS[letter]
         elif ord("a") <= letter <= ord("h"):

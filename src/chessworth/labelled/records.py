@@ -262,16 +262,24 @@ def _lichess_cells(lines: pl.DataFrame) -> pl.DataFrame:
     return cells.with_columns(lines["line"])
 
 
+def _without_thousands(texts: pl.Series) -> pl.Series:
+    """Among whole numbers, `1.074` and `1,074` are a thousand and more."""
+    marked = texts.filter(texts.str.contains("[0-9][., \u00a0\u202f][0-9]"))
+    is_minority = 0 < 2 * len(marked) < texts.count()
+    if is_minority and marked.str.contains(r"^[-+−]?[1-9][0-9]?[.,\s][0-9]{3}$").all():
+        return texts.str.replace(r"[.,\s]", "")
+    return texts
+
+
 def _numbers(texts: pl.Series) -> pl.Series:
     """Null where a cell is no finite number, as spreadsheets write them."""
+    if texts.name == "score":
+        texts = _without_thousands(texts)
     values = texts.cast(pl.Float64, strict=False)
     odd = (values.is_null() & texts.is_not_null()).arg_true()
     if len(odd):
         spelled = texts.gather(odd).str.strip_chars(" '").str.replace("[−–]", "-")
-        commas = spelled.filter(spelled.str.contains(",", literal=True))
-        are_thousands = commas.str.contains(r"^[-+]?[1-9][0-9]?,[0-9]{3}$").all()
-        point = "" if are_thousands and 2 * len(commas) < len(texts) else "."
-        values.scatter(odd, spelled.str.replace(",", point).cast(pl.Float64, strict=False))
+        values.scatter(odd, spelled.str.replace(",", ".").cast(pl.Float64, strict=False))
     return values.set(~values.is_finite().fill_null(True), None)
 
 

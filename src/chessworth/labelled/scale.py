@@ -147,14 +147,15 @@ class LabelScale:
         score, result = pl.col("score"), pl.col("result")
         is_odd = ~result.is_in(list(codes))
         known = ", ".join(f"{code:g}" for code in codes)
-        reason = pl.when(is_odd).then(pl.format(f"The result {{}} is none of {known}.", result))
+        reasons = [pl.when(is_odd).then(pl.format(f"The result {{}} is none of {known}.", result))]
         if self.view is None:
             has_score = score.is_not_null() | pl.col("mate").is_not_null()
-            reason = reason.when(has_score).then(pl.lit("It has a score, unlike the first rows."))
+            late = pl.lit("It has a score, unlike the first rows.")
+            reasons.append(pl.when(has_score).then(late))
         if self.result_view is None:
             late = pl.lit("It has a result, unlike the first rows.")
-            reason = reason.when(result.is_not_null()).then(late)
-        records = records.without(reason)
+            reasons.append(pl.when(result.is_not_null()).then(late))
+        records = records.without(pl.coalesce(reasons))
 
         movers = pl.Series(np.where(white_to_move(records.positions), 1, -1).astype(np.int32))
         sign = movers if self.view == "mover" else 1
