@@ -1,7 +1,7 @@
 """The params of the context study's stages."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
@@ -46,6 +46,7 @@ class TrainContext(TaskParams):
 
     SECTION = "train_context"
     DEFAULT_ARM = "nnue"
+    SWEEP_DEFAULTS: ClassVar = {"prune": False}
 
     shared: ContextArm = ContextArm()
     """Values for every arm that does not give its own."""

@@ -26,6 +26,7 @@ class ContextTask(Task[ContextArm, Shards]):
     study = "context"
     params_type = TrainContext
     dataset = POSITIONS
+    target = "the mover's advantage in pawns, squashed by 4 tanh(x / 4)"
 
     def _module(self) -> Regressor:
         arm = self.settings
