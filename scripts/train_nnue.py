@@ -47,12 +47,12 @@ from chessworth.studies.context.module import ContextData, ContextModule
 from chessworth.studies.context.settings import ContextArm
 from chessworth.studies.context.weights import to_nnue
 
-SLICES, MASTER_CHUNKS = 24, 9
+SLICES, MASTER_CHUNKS = 24, 13
 """The master games are dealt into so many slices, and so many of those give a chunk of labels."""
-OWN_CHUNKS = 10
+OWN_CHUNKS = 7
 CHUNK = Disturbance(labels=250_000, family=4)
 FIRST_CHUNKS, FIRST_NET = 5, ContextArm(width=32, weight_decay=0.1, max_epochs=4)
-FINAL_NET = ContextArm(width=128, weight_decay=0.03, batch_size=2048, max_epochs=8, patience=8)
+FINAL_NET = ContextArm(width=128, weight_decay=0.035, batch_size=2048, max_epochs=10, patience=10)
 
 OWN_PAIRS, RANDOM_PLIES, LAST_PLY = 700, 2, 180
 HELD_OUT = Split(validation=0.01, test=0.01)

@@ -12,9 +12,9 @@ from chessworth.learning.intervals import Interval
 from chessworth.search.match import MatchResult
 from chessworth.search.table import MATERIAL
 from chessworth.studies.context.lore import ENGINE, MAXIMS, measure_lore
-from chessworth.studies.context.maps import SquareValues
+from chessworth.studies.context.maps import ValuesBySquare
 from chessworth.studies.context.section import context_section
-from chessworth.studies.context.standings import Standing
+from chessworth.studies.context.standings import ArmOutcome
 from tests.conftest import ROOT
 
 
@@ -88,7 +88,9 @@ def sample():
 @pytest.fixture(scope="module")
 def lore(sample):
     judges = {name: Counting(feature) for name, feature in FEATURES.items()}
-    return measure_lore(*sample, judges | {"nnue": Counting(shelter), ENGINE: MATERIAL}, 15)
+    return measure_lore(
+        *sample, judges | {"nnue": Counting(shelter), ENGINE: MATERIAL}, 15, "Outpost"
+    )
 
 
 def test_each_edit_takes_away_its_feature_and_no_material(lore):
@@ -97,6 +99,8 @@ def test_each_edit_takes_away_its_feature_and_no_material(lore):
         assert 0.4 < each.effects[each.name].value < 0.9, each.name
         assert each.effects[ENGINE].value == pytest.approx(0, abs=1e-9)
     by_name = {each.name: each for each in lore}
+    outpost = by_name["Outpost"]
+    assert outpost.beyond_baseline[ENGINE].value == pytest.approx(-outpost.effects["Outpost"].value)
     assert by_name["Open file"].holds("Open file") is True
     assert by_name["Doubled pawns"].holds("Doubled pawns") is False
 
@@ -115,7 +119,7 @@ def test_too_few_positions_give_no_lore(sample):
 
 
 def test_maps_count_blacks_pieces_on_the_mirrored_square(sample):
-    values = SquareValues.of(MATERIAL, sample[0][:1])
+    values = ValuesBySquare.of(MATERIAL, sample[0][:1])
     assert values.count[1, [chess.B1, chess.G1, chess.B8]].tolist() == [2, 2, 0]
     assert [values.piece_mean(piece) for piece in range(5)] == pytest.approx([1, 3, 3, 5, 9])
     assert values.spread.max() == pytest.approx(0, abs=1e-9)
@@ -132,11 +136,11 @@ def test_maps_count_blacks_pieces_on_the_mirrored_square(sample):
 def test_the_text_follows_the_intervals(change, elo, fit, play, lore, sample):
     def standing(name, mse, change, elo):
         match = MatchResult(name, "pesto", elo, elo - 20, elo + 20, 100, 40, 20, 40, 3, None)
-        return Standing(name, mse, Interval(mse, 0, 2), mse, change, match)
+        return ArmOutcome(name, mse, Interval(mse, 0, 2), mse, change, match)
 
     paired = Interval(change, change - 0.05, change + 0.05)
     standings = [standing("table", 1, None, 0), standing("nnue", 1 + change, paired, elo)]
-    section = context_section(standings, "nnue", lore, SquareValues.of(MATERIAL, sample[0][:50]))
+    section = context_section(standings, "nnue", lore, ValuesBySquare.of(MATERIAL, sample[0][:50]))
     assert fit in section.findings[1]
     assert f"It {play} PeSTO" in section.findings[1]
     assert section.claims[-1].verdict == "supported"

@@ -134,12 +134,13 @@ def test_the_net_learns_context_that_the_table_cannot_and_every_arm_plays(
     monkeypatch.chdir(project)
     nets = {name: static_net(model, name) for name, (model, _) in models.items()}
     parts = (held_out(Shards("data/positions"), split) for split in ("validation", "test"))
-    settings = Context(games=4, depth=2, plugin_games=2, plugin_depth=1)
+    settings = Context(games=4, table_games=2, depth=2, plugin_games=2, plugin_depth=1)
     table, nnue, plugin = judge_arms(nets, *parts, settings)
     assert table.change is None
     assert nnue.change.high < 0
     assert nnue.change.value == pytest.approx(nnue.mse.value - table.mse.value)
     assert [(each.match.games, each.match.depth) for each in (nnue, plugin)] == [(4, 2), (2, 1)]
+    assert table.match.games == 2
 
 
 def test_a_saved_model_settles_captures_and_serves_worth(models, project, monkeypatch):

@@ -1,6 +1,7 @@
 """The study's positions: the shards that the stage `positions` writes."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from chessworth.board.notation import to_fens
 from chessworth.board.position import Positions, white_to_move
 from chessworth.compute.errors import ChessworthError
 from chessworth.lab.project import DATA
-from chessworth.labelled.shards import Batch, Shards
+from chessworth.labelled.shards import ShardRows, Shards
 
 POSITIONS = DATA / "positions"
 MOST_HELD_OUT = 100_000
@@ -23,14 +24,14 @@ def squashed(pawns: NDArray[np.floating]) -> NDArray[np.float64]:
     return CEILING * np.tanh(pawns.astype(np.float64) / CEILING)
 
 
-def held_out(shards: Shards, split: str) -> Batch:
+def held_out(shards: Shards, split: str) -> ShardRows:
     rows = shards.read(split, MOST_HELD_OUT)
     if not len(rows):
         raise ChessworthError(f"{shards.folder} has no {split} rows. Give more positions.")
     return rows
 
 
-def for_mover(pawns: NDArray[np.floating], positions: Positions) -> NDArray[np.floating]:
+def for_mover(pawns: NDArray[Any], positions: Positions) -> NDArray[Any]:
     """White's advantage as the mover's, or the mover's as White's."""
     return np.where(white_to_move(positions), pawns, -pawns)
 

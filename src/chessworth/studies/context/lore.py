@@ -18,7 +18,7 @@ from chessworth.board import rules
 from chessworth.board.notation import from_boards, to_board, to_fens
 from chessworth.board.position import STATE, TURN, Positions
 from chessworth.evaluators.protocol import Evaluator
-from chessworth.learning.intervals import Interval, mean_interval
+from chessworth.learning.intervals import Interval, mean_interval, paired_interval
 from chessworth.search.analysis import Quiescence
 from chessworth.search.table import MATERIAL
 
@@ -64,9 +64,15 @@ def _moved(board: chess.Board, start: int, end: int) -> chess.Board:
     return after
 
 
-def _isolated(board: chess.Board) -> list[int]:
-    own = _pawns(board, WHITE)
+def _isolated(board: chess.Board, colour: chess.Color = WHITE) -> list[int]:
+    own = _pawns(board, colour)
     return [pawn for pawn in SquareSet(own) if not own & _files_beside(pawn)]
+
+
+def _structure(board: chess.Board, colour: chess.Color) -> tuple[int, int]:
+    """How many of a side's pawns are isolated, and how many files have any."""
+    files = {square_file(pawn) for pawn in board.pieces(chess.PAWN, colour)}
+    return len(_isolated(board, colour)), len(files)
 
 
 def _outpost(board: chess.Board) -> Iterator[Pair]:
@@ -98,7 +104,9 @@ def _passed_pawn(board: chess.Board) -> Iterator[Pair]:
         guard_posts = _files_beside(pawn) & _ahead(pawn + 8) & ~board.occupied
         for enemy in board.pieces(chess.PAWN, BLACK):
             for post in _beside(enemy) & guard_posts:
-                yield board, _moved(board, enemy, post)
+                guarded = _moved(board, enemy, post)
+                if _structure(guarded, BLACK) == _structure(board, BLACK):
+                    yield board, guarded
 
 
 def _doubled_pawns(board: chess.Board) -> Iterator[Pair]:
@@ -139,7 +147,7 @@ def _shelter(board: chess.Board) -> Iterator[Pair]:
 
 
 @dataclass(frozen=True)
-class Maxim:
+class LoreTest:
     name: str
     says: str
     control: str
@@ -149,49 +157,49 @@ class Maxim:
 
 
 MAXIMS = (
-    Maxim(
+    LoreTest(
         "Outpost",
         "A guarded knight is stronger where no pawn can chase it.",
         "an enemy pawn is put back, from where it could chase the knight",
         True,
         _outpost,
     ),
-    Maxim(
+    LoreTest(
         "Open file",
         "A rook belongs on an open file.",
         "the rook stands one file along, behind its own pawn",
         True,
         _open_file,
     ),
-    Maxim(
+    LoreTest(
         "Passed pawn",
         "A pawn is worth more when no enemy pawn can stop it.",
         "an enemy pawn stands one file nearer, and guards its path",
         True,
         _passed_pawn,
     ),
-    Maxim(
+    LoreTest(
         "Doubled pawns",
         "Two pawns on one file are a weakness.",
         "the front pawn stands on the next file",
         False,
         _doubled_pawns,
     ),
-    Maxim(
+    LoreTest(
         "Isolated pawn",
         "A pawn with no neighbour is a weakness.",
         "another pawn stands one file nearer, and can support it",
         False,
         _isolated_pawn,
     ),
-    Maxim(
+    LoreTest(
         "Bishop pair",
         "Two bishops are better than a bishop and a knight.",
         "one bishop is a knight",
         True,
         _bishop_pair,
     ),
-    Maxim(
+    LoreTest(
         "King's shelter",
         "While the enemy has a queen, the pawn before the castled king should stay at home.",
         "that pawn stands two squares further on",
@@ -215,6 +223,8 @@ class Lore:
     example: tuple[str, str]
     """The FENs of a typical pair, with the feature and without it."""
     example_effects: dict[str, float]
+    beyond_baseline: dict[str, Interval]
+    """Each effect less the baseline's, pair by pair; empty if there is no baseline."""
 
     def holds(self, evaluator: str) -> bool | None:
         """Whether the evaluator agrees with the maxim; None if the interval cannot tell."""
@@ -235,7 +245,7 @@ def _is_quiet(positions: Positions) -> NDArray[np.bool_]:
 
 
 def find_pairs(
-    maxim: Maxim, boards: list[chess.Board], wanted: int
+    maxim: LoreTest, boards: list[chess.Board], wanted: int
 ) -> tuple[NDArray[np.intp], Positions, Positions]:
     """Up to `wanted` quiet pairs, one to a board: its index, and the positions with and without."""
     random = np.random.default_rng(0)
@@ -254,7 +264,11 @@ def find_pairs(
 
 
 def measure_lore(
-    positions: Positions, games: NDArray[np.uint32], judges: Mapping[str, Evaluator], wanted: int
+    positions: Positions,
+    games: NDArray[np.uint32],
+    judges: Mapping[str, Evaluator],
+    wanted: int,
+    baseline: str | None = None,
 ) -> list[Lore]:
     """Every maxim for which the positions give pairs from at least two games."""
     # Castling rights go, so that moving a rook does not also cost the right.
@@ -276,7 +290,11 @@ def measure_lore(
         if len(set(groups)) < 2:
             continue
 
-        effects = [mean_interval(row, groups) for row in differences]
+        by_judge = dict(zip(judges, differences, strict=True))
+        beyond = {}
+        if baseline in by_judge:
+            for name, row in by_judge.items():
+                beyond[name] = paired_interval(row, by_judge[baseline], groups)
         typical = np.abs(differences.T - differences.mean(axis=1)).sum(axis=1).argmin()
         first, second = to_fens(np.array([having[known[typical]], lacking[known[typical]]]))
         found.append(
@@ -286,9 +304,10 @@ def measure_lore(
                 maxim.control,
                 maxim.is_good,
                 pairs=len(known),
-                effects=dict(zip(judges, effects, strict=True)),
+                effects={name: mean_interval(row, groups) for name, row in by_judge.items()},
                 example=(first, second),
-                example_effects=dict(zip(judges, differences[:, typical].tolist(), strict=True)),
+                example_effects={name: float(row[typical]) for name, row in by_judge.items()},
+                beyond_baseline=beyond,
             )
         )
     return found

@@ -24,7 +24,7 @@ SPREAD_SCALE = Scale(0, 1, "standard deviation, in pawns", SEQUENTIAL)
 
 
 @dataclass(frozen=True)
-class SquareValues:
+class ValuesBySquare:
     """Arrays of shape (5, 64), by piece and square from its owner's side. Kings have no value."""
 
     mean: NDArray[np.float64]
@@ -58,7 +58,7 @@ class SquareValues:
         return float(np.sqrt(variance))
 
 
-def value_maps(values: SquareValues) -> dict[str, Markup]:
+def value_maps(values: ValuesBySquare) -> dict[str, Markup]:
     """Two maps for each piece, by names such as `knight-mean` and `knight-variation`."""
     maps = {}
     for piece, name in enumerate(PIECE_NAMES[:KINGS]):

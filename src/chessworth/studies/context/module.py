@@ -10,8 +10,7 @@ from torch import Tensor, nn
 from torch.nn.functional import huber_loss
 
 from chessworth.compute.errors import ChessworthError
-from chessworth.labelled import shards
-from chessworth.labelled.shards import Shards
+from chessworth.labelled.shards import ShardRows, Shards
 from chessworth.learning.batch import Batch
 from chessworth.learning.data import Pair, RowData, Rows
 from chessworth.learning.module import Regressor
@@ -88,7 +87,7 @@ class ContextModule(Regressor):
         return torch.lerp(alone, apart, self.hparams["contrast"])
 
 
-def _rows(net: nn.Module, labelled: shards.Batch) -> Rows:
+def _rows(net: nn.Module, labelled: ShardRows) -> Rows:
     inputs = encoded(net, Batch(labelled.positions))
     return Rows(inputs, for_mover(labelled.pawns, labelled.positions))
 

@@ -7,15 +7,15 @@ from chessworth.board.position import KINGS, KNIGHTS, PIECE_NAMES
 from chessworth.pages.boards import Cell, board_svg
 from chessworth.pages.html.page import Card, Claim, Section, renderer, verdict_of
 from chessworth.studies.context.lore import ENGINE, SHIPPED, Lore
-from chessworth.studies.context.maps import SquareValues, value_maps
-from chessworth.studies.context.standings import BASELINE, Standing
+from chessworth.studies.context.maps import ValuesBySquare, value_maps
+from chessworth.studies.context.standings import BASELINE, ArmOutcome
 
 _MARK, _ARROW = "#fee0b6", "#1b7837"
 
 render = renderer(__file__)
 
 
-def _fit(standing: Standing) -> str:
+def _fit(standing: ArmOutcome) -> str:
     if not standing.change:
         return f"The arm {standing.name} has a test MSE of {standing.mse.shown('.3f')}."
     baseline = standing.mse.value - standing.change.value
@@ -31,12 +31,12 @@ def _fit(standing: Standing) -> str:
     )
 
 
-def _versus(standing: Standing) -> str:
+def _versus(standing: ArmOutcome) -> str:
     verbs = {True: "beats", False: "loses to", None: "cannot be told apart from"}
     return verbs[standing.match.interval.exceeds(0)]
 
 
-def _play(standing: Standing) -> str:
+def _play(standing: ArmOutcome) -> str:
     match = standing.match
     return (
         f"It {_versus(standing)} PeSTO: {match.interval.shown('+.0f')} Elo over "
@@ -53,7 +53,7 @@ def _agreement(lore: list[Lore], best: str) -> str:
     )
 
 
-def _variation(values: SquareValues, best: str) -> str:
+def _variation(values: ValuesBySquare, best: str) -> str:
     spreads = [f"{values.piece_spread(p):.2f} for a {PIECE_NAMES[p]}" for p in range(KINGS)]
     return (
         f"On one and the same square, the standard deviation of a piece's value by {best}, in "
@@ -66,6 +66,8 @@ def _claim(lore: Lore, best: str) -> Claim:
         f"In pawns for its owner, {best} finds {lore.effects[best]} and the engine "
         f"{lore.effects[ENGINE]}."
     )
+    if best != BASELINE and best in lore.beyond_baseline:
+        found += f" Beyond what the table sees, the net finds {lore.beyond_baseline[best]}."
     return Claim("Chess lore", lore.says, found, verdict_of(lore.holds(best)))
 
 
@@ -78,8 +80,8 @@ def _example(lore: Lore) -> Markup:
     return board_svg(dict.fromkeys(left, Cell(_MARK)), lore.name, board=having, arrows=arrows)
 
 
-def _card(standings: dict[str, Standing], best: Standing, picture: Markup) -> Card:
-    def points(standing: Standing) -> str:
+def _card(standings: dict[str, ArmOutcome], best: ArmOutcome, picture: Markup) -> Card:
+    def points(standing: ArmOutcome) -> str:
         match = standing.match
         return f"{(match.wins + match.draws / 2) / match.games:.0%}"
 
@@ -100,7 +102,7 @@ def _card(standings: dict[str, Standing], best: Standing, picture: Markup) -> Ca
     )
 
 
-def _arm_row(standing: Standing) -> list[str]:
+def _arm_row(standing: ArmOutcome) -> list[str]:
     return [
         standing.name,
         standing.match.interval.shown("+.0f"),
@@ -112,8 +114,13 @@ def _arm_row(standing: Standing) -> list[str]:
     ]
 
 
+def _lore_row(lore: Lore, judges: list[str], best: str) -> list[str]:
+    effects = [str(lore.effects[judge]) for judge in judges]
+    return [lore.name, *effects, str(lore.beyond_baseline.get(best, "")), str(lore.pairs)]
+
+
 def context_section(
-    standings: list[Standing], best: str, lore: list[Lore], values: SquareValues
+    standings: list[ArmOutcome], best: str, lore: list[Lore], values: ValuesBySquare
 ) -> Section:
     """`best` is the arm with the lowest validation MSE, and `values` are that arm's."""
     by_name = {standing.name: standing for standing in standings}
@@ -130,10 +137,7 @@ def context_section(
         engine=ENGINE,
         judges=judges,
         lore=[(each, _example(each)) for each in lore],
-        lore_rows=[
-            [each.name, *(str(each.effects[judge]) for judge in judges), str(each.pairs)]
-            for each in lore
-        ],
+        lore_rows=[_lore_row(each, judges, best) for each in lore],
         maps=list(maps.values()),
     )
     findings = [f"{_fit(standing)} {_play(standing)}" for standing in standings]

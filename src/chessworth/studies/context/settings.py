@@ -61,7 +61,9 @@ class Context(Settings):
     """The params section `context`."""
 
     games: int = Field(default=1000, ge=2, multiple_of=2)
-    """Games against PeSTO for each arm with a built-in net."""
+    """Games against PeSTO for each arm with a built-in net, apart from `table`."""
+    table_games: int = Field(default=200, ge=2, multiple_of=2)
+    """Games for the arm called `table`, whose rating only sets the scene."""
     depth: int = Field(default=3, ge=1, le=40)
     """Plies for each move of those games, before quiescence."""
     plugin_games: int = Field(default=200, ge=2, multiple_of=2)

@@ -14,15 +14,15 @@ from chessworth.lab.params import section
 from chessworth.lab.project import MODELS, REPORTS
 from chessworth.lab.publish import publish
 from chessworth.lab.tracking import tracked_run
-from chessworth.labelled.shards import Batch, Shards
+from chessworth.labelled.shards import ShardRows, Shards
 from chessworth.learning.saved import SavedModel
 from chessworth.search.shipped.named import load_net
 from chessworth.studies.context.dataset import POSITIONS, held_out
 from chessworth.studies.context.lore import ENGINE, SHIPPED, Lore, measure_lore
-from chessworth.studies.context.maps import MAP_POSITIONS, SquareValues, value_maps
+from chessworth.studies.context.maps import MAP_POSITIONS, ValuesBySquare, value_maps
 from chessworth.studies.context.saved import static_net
 from chessworth.studies.context.settings import Context, TrainContext
-from chessworth.studies.context.standings import Standing, judge_arms
+from chessworth.studies.context.standings import BASELINE, ArmOutcome, judge_arms
 
 OUT = REPORTS / "context"
 BALANCED = 2.0
@@ -35,15 +35,17 @@ def _load_arms() -> dict[str, RuledEvaluator]:
     return {name: static_net(SavedModel.load(MODELS / "context" / name), name) for name in names}
 
 
-def _lore(nets: dict[str, RuledEvaluator], test: Batch, settings: Context) -> list[Lore]:
+def _lore(nets: dict[str, RuledEvaluator], test: ShardRows, settings: Context) -> list[Lore]:
     shipped = load_net()
     level = np.abs(shipped.evaluate(test.positions).pawns) <= BALANCED
     rows = np.flatnonzero(level)[:LORE_POSITIONS]
     judges = nets | {SHIPPED: shipped, ENGINE: project_engine(settings.lore_nodes)}
-    return measure_lore(test.positions[rows], test.game[rows], judges, settings.lore_pairs)
+    return measure_lore(
+        test.positions[rows], test.game[rows], judges, settings.lore_pairs, BASELINE
+    )
 
 
-def _arm_metrics(standing: Standing) -> dict[str, Any]:
+def _arm_metrics(standing: ArmOutcome) -> dict[str, Any]:
     match = standing.match
     metrics = {
         "val_mse": round(standing.val_mse, 4),
@@ -79,7 +81,7 @@ def run() -> None:
         standings = judge_arms(nets, validation, test, settings)
         best = min(standings, key=lambda standing: standing.val_mse)
         lore = _lore(nets, test, settings)
-        values = SquareValues.of(nets[best.name], validation.positions[:MAP_POSITIONS])
+        values = ValuesBySquare.of(nets[best.name], validation.positions[:MAP_POSITIONS])
 
         arms = {standing.name: _arm_metrics(standing) for standing in standings}
         rows = [{"arm": name, **metrics} for name, metrics in arms.items()]

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chessworth.evaluators.rules import RuledEvaluator
-from chessworth.labelled.shards import Batch
+from chessworth.labelled.shards import ShardRows
 from chessworth.learning.intervals import Interval, mean_interval, paired_interval
 from chessworth.search.analysis import is_compiled
 from chessworth.search.book.openings import openings
@@ -21,7 +21,7 @@ BASELINE = "table"
 
 
 @dataclass(frozen=True)
-class Standing:
+class ArmOutcome:
     """One arm. Its errors are on squashed pawns, unless they are called raw."""
 
     name: str
@@ -35,23 +35,26 @@ class Standing:
     """Against PeSTO."""
 
 
-def against_pesto(net: RuledEvaluator, settings: Context) -> MatchResult:
-    games, depth = settings.games, settings.depth
+def against_pesto(name: str, net: RuledEvaluator, settings: Context) -> MatchResult:
+    games = settings.table_games if name == BASELINE else settings.games
+    depth = settings.depth
     if not is_compiled(net):
         games, depth = settings.plugin_games, settings.plugin_depth
     sides = Contestant(net, depth=depth), Contestant(load_table("pesto"), depth=depth)
     return play_match(*sides, openings(games // 2, settings.seed), settings.seed)[0]
 
 
-def _errors(net: RuledEvaluator, rows: Batch) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _errors(
+    net: RuledEvaluator, rows: ShardRows
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Each row's squared error: on squashed pawns, and raw."""
     predicted = net.evaluate_unfinished(rows.positions).pawns
     return (squashed(predicted) - squashed(rows.pawns)) ** 2, (predicted - rows.pawns) ** 2
 
 
 def judge_arms(
-    nets: Mapping[str, RuledEvaluator], validation: Batch, test: Batch, settings: Context
-) -> list[Standing]:
+    nets: Mapping[str, RuledEvaluator], validation: ShardRows, test: ShardRows, settings: Context
+) -> list[ArmOutcome]:
     baseline = _errors(nets[BASELINE], test)[0] if BASELINE in nets else None
     standings = []
     for name, net in nets.items():
@@ -59,13 +62,13 @@ def judge_arms(
         change = None
         if baseline is not None and name != BASELINE:
             change = paired_interval(errors, baseline, test.game)
-        standing = Standing(
+        standing = ArmOutcome(
             name,
             val_mse=float(_errors(net, validation)[0].mean()),
             mse=mean_interval(errors, test.game),
             raw_mse=float(raw_errors.mean()),
             change=change,
-            match=against_pesto(net, settings),
+            match=against_pesto(name, net, settings),
         )
         standings.append(standing)
     return standings

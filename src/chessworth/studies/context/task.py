@@ -16,7 +16,7 @@ from chessworth.learning.plugins import plugin_digests
 from chessworth.learning.rehearsal import rehearse_on_boards
 from chessworth.learning.saved import SavedModel
 from chessworth.studies.context.dataset import POSITIONS, for_mover, held_out, squashed
-from chessworth.studies.context.maps import MAP_POSITIONS, SquareValues, value_maps
+from chessworth.studies.context.maps import MAP_POSITIONS, ValuesBySquare, value_maps
 from chessworth.studies.context.module import ContextData, ContextModule
 from chessworth.studies.context.nets import TorchEvaluator, context_net
 from chessworth.studies.context.settings import ContextArm, TrainContext
@@ -55,7 +55,7 @@ class ContextTask(Task[ContextArm, Shards]):
 
     def figures(self, model: SavedModel) -> Iterable[tuple[str, str]]:
         positions = Shards(self.dataset).read("validation", MAP_POSITIONS).positions
-        values = SquareValues.of(TorchEvaluator(model, self.name), positions)
+        values = ValuesBySquare.of(TorchEvaluator(model, self.name), positions)
         return [(f"heatmaps/{name}.svg", svg) for name, svg in value_maps(values).items()]
 
     @classmethod
