@@ -61,9 +61,6 @@ class ShardRows:
         return len(self.pawns)
 
 
-Batch = ShardRows
-
-
 def write_shards(
     folder: Path,
     parts: Iterable[tuple[str, Rows]],
