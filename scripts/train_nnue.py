@@ -5,7 +5,8 @@
 The steps are those of the stages `label_arena`, `positions` and `train_context`, at a larger size
 and in two rounds. The first labels variations of positions from master games, and trains a first
 net. The second labels variations of positions from that net's own games, which go on to the
-lopsided positions and bare endings that masters resign before. The final net trains on both.
+lopsided positions and bare endings that masters resign before. The final net trains on both,
+and so does the table that `worth` sets beside it.
 
 Labels are kept in the folder in chunks, so a run that was stopped goes on from there.
 """
@@ -24,7 +25,7 @@ from chessworth.board.movegen import play
 from chessworth.board.position import Positions, from_frame, to_frame
 from chessworth.board.rules import children
 from chessworth.board.symmetry import mirror_keys
-from chessworth.compute.atomic import atomic_file, atomic_folder
+from chessworth.compute.atomic import atomic_file, atomic_folder, write_text
 from chessworth.compute.frames import read_parquet, write_parquet
 from chessworth.compute.kernels import kernel
 from chessworth.compute.progress import note
@@ -43,6 +44,7 @@ from chessworth.search.nnue import Nnue, read_nnue
 from chessworth.search.shipped.named import FOLDER, load_table
 from chessworth.studies.arena.method.labels import label_families
 from chessworth.studies.arena.settings import Disturbance
+from chessworth.studies.context.api import TABLE
 from chessworth.studies.context.module import ContextData, ContextModule
 from chessworth.studies.context.settings import ContextArm
 from chessworth.studies.context.weights import to_nnue
@@ -53,6 +55,7 @@ OWN_CHUNKS = 7
 CHUNK = Disturbance(labels=250_000, family=4)
 FIRST_CHUNKS, FIRST_NET = 5, ContextArm(width=32, weight_decay=0.1, max_epochs=4)
 FINAL_NET = ContextArm(width=128, weight_decay=0.035, batch_size=2048, max_epochs=10, patience=10)
+TABLE_NET = ContextArm(net="table", weight_decay=0, batch_size=4096, max_epochs=2)
 
 OWN_PAIRS, RANDOM_PLIES, LAST_PLY = 700, 2, 180
 HELD_OUT = Split(validation=0.01, test=0.01)
@@ -134,7 +137,7 @@ def train(chunks: Sequence[pl.DataFrame], arm: ContextArm, path: Path) -> Nnue:
         with atomic_folder(shards) as scratch:
             note(f"Training on {write_families(scratch, joined(chunks))['train']:,} positions")
         seed_all(0)
-        module = ContextModule(width=arm.width, contrast=arm.contrast, outlier=arm.outlier)
+        module = ContextModule(arm.net, width=arm.width, contrast=arm.contrast, outlier=arm.outlier)
         data = ContextData(arm.batch_size, folder=shards)
         result = fit(module, data, arm, Hardware(), seed=0, progress=True)
         note(f"Validation MSE {result.val_mse:.4f}")
@@ -156,6 +159,7 @@ def main(pgn: Path, work: Path) -> None:
     net = train(chunks, FINAL_NET, work / "final.npz")
     with atomic_file(FOLDER / "nnue.npz") as scratch:
         scratch.write_bytes(net.npz())
+    write_text(TABLE, train(chunks, TABLE_NET, work / "table.npz").base.csv())
 
 
 if __name__ == "__main__":

@@ -62,6 +62,8 @@ def test_the_shipped_net_has_the_usual_scale_and_is_small():
     assert 0.6 < means[0] < 1.4
     assert means == sorted(means)
     assert 2.3 < means[1] < 5
+    in_table = sum(piece.table_value for piece in found.pieces)
+    assert sum(piece.value for piece in found.pieces) == pytest.approx(in_table, rel=0.12)
     assert (FOLDER / "nnue.npz").stat().st_size < 10**6
 
 

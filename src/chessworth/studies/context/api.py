@@ -18,11 +18,13 @@ from chessworth.pages.boards import Cell, Scale, board_svg
 from chessworth.pages.html.page import renderer
 from chessworth.pages.html.pictures import save_picture
 from chessworth.search.analysis import Quiescence
-from chessworth.search.shipped.named import load_net, load_table
-from chessworth.search.table import middlegame_share
+from chessworth.search.shipped.named import load_net
+from chessworth.search.table import middlegame_share, read_table
 from chessworth.search.worth import piece_values
 from chessworth.studies.context.saved import static_net
 
+TABLE = Path(__file__).with_name("table.csv")
+"""The table that learned from the same labels as the shipped net, and so has its scale."""
 TACTICAL = 0.75
 """Pawns by which settling the captures must change a value, for it to be called tactical."""
 LEGEND = (
@@ -47,7 +49,7 @@ class PieceWorth:
     value: float
     """How far its side's evaluation falls without it, once captures are played out."""
     table_value: float
-    """By the table `tuned`, which knows only the square and the phase."""
+    """By a table on the shipped net's scale, which knows only the square and the phase."""
     tactical: bool
     """Whether captures decide the value, as when the piece hangs or guards one that would."""
 
@@ -84,7 +86,7 @@ def _value_pieces(board: chess.Board, net: Evaluator) -> Worth:
     whole = Quiescence(net).evaluate_boards([board])
     pawns = float(complete(whole, net, positions).pawns[0])
     values = piece_values(net, positions)
-    table = load_table("tuned").blended(float(middlegame_share(positions)[0]))
+    table = read_table(TABLE).blended(float(middlegame_share(positions)[0]))
 
     pieces = []
     for colour in chess.COLORS:
@@ -114,7 +116,7 @@ def summary(found: Worth) -> list[str]:
     sentences = [f"White stands at {found.pawns:+.2f} pawns, by {found.model}."]
     quiet = [piece for piece in found.pieces if not piece.tactical]
     for choose, side, sign in ((max, "above", 1), (min, "below", -1)):
-        piece = choose(quiet, key=lambda each: each.value / each.table_value, default=None)
+        piece = choose(quiet, key=lambda each: each.value - each.table_value, default=None)
         if piece and sign * (piece.value - piece.table_value) >= 0.1:
             sentences.append(
                 f"{_described(piece)} stands furthest {side} its usual value: "

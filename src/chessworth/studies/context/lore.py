@@ -29,6 +29,7 @@ SHIPPED, ENGINE = "shipped net", "the engine"
 """The evaluators that stand beside the arms. No arm can have these names."""
 LARGEST_EFFECT = 3.0
 """Pawns at which a pair's difference is cut off: more than that is a tactic, not the feature."""
+_RIM = chess.BB_FILE_A | chess.BB_FILE_H
 SPARE_PAIRS = 3
 """So many times the wanted pairs are made, as most edits leave something hanging."""
 
@@ -76,7 +77,7 @@ def _structure(board: chess.Board, colour: chess.Color) -> tuple[int, int]:
 
 
 def _outpost(board: chess.Board) -> Iterator[Pair]:
-    for knight in board.pieces(chess.KNIGHT, WHITE) & _ranks(4, 5):
+    for knight in board.pieces(chess.KNIGHT, WHITE) & _ranks(4, 5) & ~_RIM:
         chasers = _pawns(board, BLACK) & _files_beside(knight)
         guarded = board.attackers_mask(WHITE, knight) & board.pawns
         if not guarded or chasers & _ahead(knight):
@@ -142,7 +143,8 @@ def _shelter(board: chess.Board) -> Iterator[Pair]:
     castled = board.pieces(chess.KING, WHITE) & (chess.BB_B1 | chess.BB_G1)
     for king in castled if board.pieces(chess.QUEEN, BLACK) else ():
         shield = king + 8
-        if shield in board.pieces(chess.PAWN, WHITE) and not board.piece_at(shield + 16):
+        can_advance = not (board.piece_at(shield + 8) or board.piece_at(shield + 16))
+        if can_advance and shield in board.pieces(chess.PAWN, WHITE):
             yield board, _moved(board, shield, shield + 16)
 
 

@@ -125,9 +125,7 @@ def context_section(
     """`best` is the arm with the lowest validation MSE, and `values` are that arm's."""
     by_name = {standing.name: standing for standing in standings}
     judges = [
-        name
-        for name in dict.fromkeys((best, ENGINE, SHIPPED, BASELINE))
-        if lore and name in lore[0].effects
+        name for name in (best, ENGINE, SHIPPED) if all(name in each.effects for each in lore)
     ]
     maps = value_maps(values)
     body = render(
