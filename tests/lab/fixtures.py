@@ -14,8 +14,12 @@ from tests.waiting import free_port, wait_for
 os.environ.update(QUIET)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The tiny run is the longest test, so it starts first."""
+    """The tiny run is the longest test, so it starts first, and only one worker makes it."""
+    for item in items:
+        if "finished" in item.fixturenames and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group("repro"))
     items.sort(key=lambda item: "finished" not in item.fixturenames)
 
 
