@@ -57,6 +57,7 @@ train_context:
 
 context:  # each arm against PeSTO, and chess lore on the test positions
   games: 1000
+  table_games: 200
   depth: 3
   plugin_games: 200
   plugin_depth: 2

@@ -14,7 +14,13 @@ RELEASES = ("deff785", "40a2748")
 HERE = Path(__file__).parent
 ANSWERS = {name: json.loads((HERE / name / "answers.json").read_text()) for name in RELEASES}
 
-CHANGED_ON_PURPOSE = ("fairy_values(method=", "reports/scores/endgames-", "reports/scores/squares-")
+CHANGED_ON_PURPOSE = (
+    "fairy_values(method=",
+    "reports/scores/endgames-",
+    "reports/scores/squares-",
+    "reports/scores/influence.json/mse",
+    "reports/scores/sweep.json/mse",
+)
 """How the promises begin that the changelog gives an upgrade step for."""
 
 

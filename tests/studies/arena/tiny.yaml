@@ -6,4 +6,4 @@ fit_arena:
 arena:
   ranking: {games: 20, depth: 2}
   mobility: {games: 4, nodes: 300, cost: 1.3}
-  influence: null
+  influence: {games: 2, depth: 1, nodes: 300, cost: 45}
