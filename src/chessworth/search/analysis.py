@@ -7,7 +7,9 @@ repeated until it needs no guess. Its result is then exactly that of alpha-beta 
 """
 
 import functools
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol
 
 import chess
@@ -23,6 +25,7 @@ from chessworth.board.rules import playable
 from chessworth.board.symmetry import hash_row
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.kernels import cached_beside, kernel
+from chessworth.compute.progress import note
 from chessworth.evaluators.protocol import (
     Evaluation,
     Evaluator,
@@ -124,6 +127,17 @@ class Iteration(NamedTuple):
         """Moves to mate, negative for the side that is mated."""
         plies = MATE - abs(self.score)
         return int(np.sign(self.score)) * ((plies + 1) // 2) if plies <= MAX_PLY else None
+
+
+@contextmanager
+def compiling(say: Callable[[str], None] = note) -> Iterator[None]:
+    """Say why the block takes long, if it does."""
+    notice = threading.Timer(2, say, ["Compiling the search, which happens only once."])
+    notice.start()
+    try:
+        yield
+    finally:
+        notice.cancel()
 
 
 def is_compiled(evaluator: Evaluator) -> bool:

@@ -1,8 +1,6 @@
 """Matches between two evaluators, which get the same search."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -17,11 +15,10 @@ from chessworth.board.notation import from_boards
 from chessworth.board.position import PAWNS
 from chessworth.board.walks import is_dead
 from chessworth.compute.kernels import kernel
-from chessworth.compute.progress import note
 from chessworth.evaluators.protocol import Evaluator
 from chessworth.learning.intervals import Interval
 from chessworth.search.alphabeta import FIFTY_MOVES, Searcher, begin, deepen, repetitions
-from chessworth.search.analysis import Search, Term, evaluate_leaves, is_compiled
+from chessworth.search.analysis import Search, Term, compiling, evaluate_leaves, is_compiled
 from chessworth.search.book.openings import Lines
 from chessworth.search.pairs import Sprt, elo_interval, pentanomial, played_pairs
 
@@ -238,17 +235,6 @@ class _Pairs:
 def first_players_points(games: list[PlayedGame]) -> NDArray[np.float64]:
     """Shape (pairs, 2)."""
     return np.abs([0, 1] - np.reshape([game.white_points for game in games], (-1, 2)))
-
-
-@contextmanager
-def compiling(say: Callable[[str], None] = note) -> Iterator[None]:
-    """Say why the block takes long, if it does."""
-    notice = threading.Timer(2, say, ["Compiling the search, which happens only once."])
-    notice.start()
-    try:
-        yield
-    finally:
-        notice.cancel()
 
 
 def _warm_up(first: Contestant, second: Contestant) -> None:

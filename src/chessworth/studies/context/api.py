@@ -17,7 +17,7 @@ from chessworth.learning.saved import SavedModel, damaged
 from chessworth.pages.boards import Cell, Scale, board_svg
 from chessworth.pages.html.page import renderer
 from chessworth.pages.html.pictures import save_picture
-from chessworth.search.analysis import Quiescence
+from chessworth.search.analysis import Quiescence, compiling
 from chessworth.search.shipped.named import load_net
 from chessworth.search.table import middlegame_share, read_table
 from chessworth.search.worth import piece_values
@@ -182,7 +182,9 @@ def worth(
     if end := ending(board):
         raise ChessworthError(f"{board.fen()} has ended by {end}. Give an earlier position.")
     with output_file(out, (".html", ".htm", ".svg"), force=force) as path:
-        found = _value_pieces(board, _open_net(model))
+        net = _open_net(model)
+        with compiling():
+            found = _value_pieces(board, net)
         if path:
             _draw(found, path)
     return found
