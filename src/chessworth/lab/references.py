@@ -97,8 +97,8 @@ def _at_revision(reference: str, scratch: Path) -> LocatedModel:
         files = DVCFileSystem(".", rev=revision)
         if not files.exists(f"/{path}/model.json"):
             raise ChessworthError(
-                f"The revision {revision} has no model {path}. Name one whose dvc.lock was "
-                "committed after `dvc repro`."
+                f"There is no model {path} at {revision}. After the @, name an experiment from "
+                "`dvc exp list`, or a git revision whose dvc.lock was committed after `dvc repro`."
             )
         files.get(f"/{path}", str(folder), recursive=True)
         if files.exists("/plugins"):
