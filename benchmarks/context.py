@@ -32,7 +32,7 @@ from chessworth.learning.settings import Hardware
 from chessworth.learning.training import fit
 from chessworth.search.shipped.named import load_net
 from chessworth.search.table import middlegame_share
-from chessworth.studies.arena.method.disturb import families
+from chessworth.studies.arena.method.labels import families
 from chessworth.studies.context.dataset import for_mover
 from chessworth.studies.context.module import ContextData, ContextModule
 from chessworth.studies.context.nets import king_on_the_left

@@ -5,8 +5,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from chessworth.pages import boards
-from chessworth.pages.html.page import Card, Claim, Section, renderer
-from chessworth.pages.html.report import Provenance, report_page
+from chessworth.pages.html.page import Card, Claim, Provenance, Section, renderer, report_page
 
 HOSTILE = '</script><script>alert("x")</script>'
 

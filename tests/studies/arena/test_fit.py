@@ -8,9 +8,8 @@ from chessworth.board.symmetry import mirror_keys
 from chessworth.learning.settings import Hardware
 from chessworth.search.shipped.named import load_table
 from chessworth.search.table import MATERIAL
-from chessworth.studies.arena.method.disturb import families
 from chessworth.studies.arena.method.fit import family_rows
-from chessworth.studies.arena.method.labels import label_families
+from chessworth.studies.arena.method.labels import families, label_families
 from chessworth.studies.arena.method.saved import from_saved
 from chessworth.studies.arena.method.scores import next_in_family, table_mse
 from chessworth.studies.arena.method.weights import fit_terms

@@ -9,7 +9,7 @@ from chessworth.lab.project import DATA, PARAMS, REPORT, SECTIONS
 from chessworth.lab.provenance import file_hash
 from chessworth.lab.registry import declared, load
 from chessworth.lab.results import load_results, results_path
-from chessworth.pages.html.report import Provenance, report_page
+from chessworth.pages.html.page import Provenance, report_page
 
 
 def _provenance() -> Provenance:

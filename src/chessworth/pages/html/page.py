@@ -107,3 +107,19 @@ def page(title: str, body: Markup) -> str:
 
         plotly = Markup(get_plotlyjs())
     return str(_render("page.html", title=title, body=body, plotly=plotly))
+
+
+@dataclass(frozen=True)
+class Provenance:
+    facts: Mapping[str, str]
+    """Such as the engine, by label. A commit or a time would change the page on every run."""
+    datasets: Mapping[str, tuple[int, str]]
+    """Rows and MD5 hash, by path."""
+    params: str
+
+
+def report_page(sections: Mapping[str, Section], provenance: Provenance) -> str:
+    """A card for each study, then its section, the papers' claims, and provenance."""
+    claims = [claim for section in sections.values() for claim in section.claims]
+    body = _render("report.html", sections=sections, claims=claims, provenance=provenance)
+    return page("What chess pieces, squares and positions are worth", body)

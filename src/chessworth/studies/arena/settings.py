@@ -1,4 +1,4 @@
-"""The params of the arena's stages."""
+"""The params of the arena's stages, and the files that they hand on."""
 
 from typing import Literal, Self
 
@@ -6,7 +6,14 @@ from pydantic import Field, field_validator, model_validator
 
 from chessworth.compute.errors import ChessworthError
 from chessworth.compute.settings import Settings
+from chessworth.lab.project import DATA, REPORTS
 from chessworth.learning.settings import TaskParams, Training
+
+GAMES = DATA / "splits" / "squares.parquet"
+LABELS = DATA / "arena" / "labels.parquet"
+OUT = REPORTS / "arena"
+TUNED = OUT / "tuned.csv"
+
 
 MOST_PLIES = 40
 

@@ -27,8 +27,7 @@ from chessworth.studies.arena.method.fit import TaperedNet, family_rows, table_o
 from chessworth.studies.arena.method.saved import from_saved, to_saved
 from chessworth.studies.arena.method.scores import scaled_predictions, squashed
 from chessworth.studies.arena.method.self_play import tune_by_play
-from chessworth.studies.arena.settings import FitArena, TableTraining
-from chessworth.studies.arena.stages.paths import LABELS, TUNED
+from chessworth.studies.arena.settings import LABELS, TUNED, FitArena, TableTraining
 
 
 class ArenaTask(Task[TableTraining, tuple[Rows, Rows]]):

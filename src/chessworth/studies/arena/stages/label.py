@@ -5,8 +5,7 @@ from chessworth.compute.progress import note
 from chessworth.lab.engine import project_engine
 from chessworth.lab.params import section
 from chessworth.studies.arena.method.labels import label_families
-from chessworth.studies.arena.settings import Disturbance
-from chessworth.studies.arena.stages.paths import GAMES, LABELS
+from chessworth.studies.arena.settings import GAMES, LABELS, Disturbance
 
 
 def run() -> None:

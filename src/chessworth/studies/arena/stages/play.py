@@ -21,8 +21,7 @@ from chessworth.studies.arena.method.contest import (
 )
 from chessworth.studies.arena.method.terms import WeightedTerm
 from chessworth.studies.arena.method.weights import fit_terms
-from chessworth.studies.arena.settings import Arena, TableTraining
-from chessworth.studies.arena.stages.paths import GAMES, LABELS, OUT, TUNED
+from chessworth.studies.arena.settings import GAMES, LABELS, OUT, TUNED, Arena, TableTraining
 from chessworth.studies.squares.method.sample import quiet_mask
 
 RANKING = OUT / "ranking.csv"
