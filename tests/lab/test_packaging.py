@@ -17,7 +17,9 @@ def clean(tmp_path_factory):
     """A new virtual environment. The two installs share it, as its libraries take minutes."""
     folder = tmp_path_factory.mktemp("clean")
     Lab(folder).run(sys.executable, "-m", "venv", "env")
-    return Lab(folder, programs=folder / "env/bin")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONPATH", raising=False)
+        yield Lab(folder, programs=folder / "env/bin")
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

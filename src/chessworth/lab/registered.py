@@ -9,9 +9,11 @@ import shutil
 import tempfile
 import warnings
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import requires, version
 from pathlib import Path
 from typing import Any
+
+from packaging.requirements import Requirement
 
 from chessworth.compute.atomic import write_json
 from chessworth.compute.errors import ChessworthError
@@ -31,20 +33,8 @@ MODEL_HASH = "chessworth.model"
 REGISTERED = DATA / "registered.json"
 """The stage `register`'s output. It changes with the registry, so DVC knows when to run again."""
 
-_NEEDS = (
-    "chess",
-    "numba",
-    "numpy",
-    "pandas",
-    "platformdirs",
-    "polars",
-    "pydantic",
-    "rich",
-    "scipy",
-    "torch",
-)
-_PLUGIN_NEEDS = ("pytorch-lightning", "ruamel.yaml", "torchmetrics")
-"""A plug-in may subclass one of the package's LightningModules."""
+_NOT_FOR_MODELS = ("dvc", "igraph", "mlflow", "onnx", "optuna", "plotly")
+"""How the names begin of the package's libraries that no model needs. MLflow adds itself."""
 
 
 @dataclass(frozen=True)
@@ -64,10 +54,15 @@ def registered_name(folder: Path) -> str:
 
 
 def _requirements(plugins: list[Path]) -> list[str]:
-    names = _NEEDS + (_PLUGIN_NEEDS if plugins else ())
-    versions = {name: version(name).partition("+")[0] for name in names}
-    versions |= library_versions(plugins)
-    return [f"{name}=={number}" for name, number in versions.items()]
+    """The package's own libraries and those that the plug-ins import, as they are installed."""
+    # A plug-in may subclass one of the package's LightningModules.
+    left_out = _NOT_FOR_MODELS if plugins else (*_NOT_FOR_MODELS, "pytorch-lightning")
+    versions = library_versions(plugins)
+    for needed in map(Requirement, requires("chessworth") or ()):
+        applies = needed.marker is None or needed.marker.evaluate({"extra": ""})
+        if applies and not needed.name.startswith(left_out):
+            versions[needed.name] = version(needed.name).partition("+")[0]
+    return [f"{name}=={number}" for name, number in sorted(versions.items())]
 
 
 def _source_files(study: str, has_plugins: bool) -> set[Path]:
@@ -157,7 +152,10 @@ def logged_model(folder: Path, name: str) -> Any:
 @plain_store_errors()
 def add_version(name: str, model: Any, description: str = "", **tags: str) -> int:
     """Register a LoggedModel as the next version of `name`."""
+    import mlflow
+
     client = connect()
+    mlflow.set_tracking_uri(mlflow_store.tracking_uri())  # where the registry looks the model up
     with exclusive("mlflow"):
         if not client.search_registered_models(f"name = '{name}'"):
             client.create_registered_model(name)
