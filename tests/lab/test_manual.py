@@ -65,6 +65,7 @@ def with_inputs(finished, tmp_path_factory):
 def reader(with_inputs, tmp_path):
     lab = with_inputs.copy(tmp_path / "lab")
     lab.environment["CHESSWORTH_CACHE"] = str(tmp_path / "cache")
+    (lab.folder / "notes.txt").write_text("After a run there is something to commit.\n")
     return lab
 
 
