@@ -2,13 +2,28 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: run setup lint test test-slow test-all bench docs results pins
+# Two branches of dvc.yaml that meet only in the report, each in the order in which it runs.
+MIDDLEGAMES := ingest@squares ingest@player label_squares split@squares train_squares squares \
+	label_arena positions train_context context fit_arena arena influence fairy
+ENDGAMES := ingest@endgames label_endgames split@endgames classify train_endgames endgames \
+	sweep multiway shapley
 
+.PHONY: run middlegames endgames setup lint test test-slow test-all bench docs results pins
+
+# DVC runs one stage at a time, which leaves a core idle, so the branches first run side by side.
+# The last `dvc repro` does the rest, and stops at any stage that failed in a branch.
 run: setup
+	"$(BIN)/dvc" repro check
+	@$(MAKE) --no-print-directory --jobs 2 middlegames endgames
 	"$(BIN)/dvc" repro
 	@echo
 	@"$(BIN)/chessworth" summary
 	@echo "First, in each new shell: source .venv/bin/activate"
+
+middlegames: STAGES := $(MIDDLEGAMES)
+endgames: STAGES := $(ENDGAMES)
+middlegames endgames:
+	@"$(BIN)/dvc" --wait-for-lock repro --single-item $(STAGES) 2>&1 | sed '/^$$/d; s/^/[$@] /'
 
 setup: .venv/installed
 	@sh scripts/install_stockfish.sh

@@ -72,6 +72,41 @@ stages:
       - reports/squares
       - reports/metrics/squares.json
 
+  classify:
+    cmd: python -m chessworth.stage classify
+    deps: [data/checked/code/classify, data/splits/endgames.parquet]
+    params: [classify]
+    outs: [data/classified/endgames.parquet]
+
+  train_endgames:
+    foreach: ${train_endgames.arms}
+    do:
+      cmd: python -m chessworth.stage train_endgames ${key}
+      deps:
+        - data/checked/code/train_endgames
+        - data/checked/plugins/endgames/${key}
+        - data/classified/endgames.parquet
+      params: [train_endgames.shared, "train_endgames.arms.${key}", classify, hardware]
+      outs:
+        - models/endgames/${key}
+        - models/endgames/${key}_small
+        - data/predictions/endgames/${key}.parquet
+      metrics: ["reports/scores/endgames-${key}.json": {cache: false}]
+
+  endgames:
+    cmd: python -m chessworth.stage endgames
+    deps:
+      - data/checked/code/endgames
+      - data/checked/engine
+      - data/classified/endgames.parquet
+      - data/predictions/endgames
+      - models/endgames
+    params: [endgames, classify, train_endgames.arms]
+    outs:
+      - data/results/endgames.npz
+      - reports/endgames
+      - reports/metrics/endgames.json
+
   label_arena:
     cmd: python -m chessworth.stage label_arena
     deps: [data/checked/code/label_arena, data/checked/engine, data/splits/squares.parquet]
@@ -124,41 +159,6 @@ stages:
       - reports/arena/ranking.csv
       - reports/metrics/arena.json
     metrics: [reports/scores/arena.json: {cache: false}]
-
-  classify:
-    cmd: python -m chessworth.stage classify
-    deps: [data/checked/code/classify, data/splits/endgames.parquet]
-    params: [classify]
-    outs: [data/classified/endgames.parquet]
-
-  train_endgames:
-    foreach: ${train_endgames.arms}
-    do:
-      cmd: python -m chessworth.stage train_endgames ${key}
-      deps:
-        - data/checked/code/train_endgames
-        - data/checked/plugins/endgames/${key}
-        - data/classified/endgames.parquet
-      params: [train_endgames.shared, "train_endgames.arms.${key}", classify, hardware]
-      outs:
-        - models/endgames/${key}
-        - models/endgames/${key}_small
-        - data/predictions/endgames/${key}.parquet
-      metrics: ["reports/scores/endgames-${key}.json": {cache: false}]
-
-  endgames:
-    cmd: python -m chessworth.stage endgames
-    deps:
-      - data/checked/code/endgames
-      - data/checked/engine
-      - data/classified/endgames.parquet
-      - data/predictions/endgames
-      - models/endgames
-    params: [endgames, classify, train_endgames.arms]
-    outs:
-      - data/results/endgames.npz
-      - reports/endgames
-      - reports/metrics/endgames.json
 
   sweep:
     cmd: python -m chessworth.stage sweep
