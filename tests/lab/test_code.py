@@ -1,7 +1,10 @@
 """A stage goes stale with its own code, and with no other."""
 
 import ast
-from collections import Counter
+import re
+import subprocess
+import sys
+from collections import Counter, defaultdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -96,3 +99,22 @@ def test_every_public_name_is_typed_and_documented():
     assert typed == set(chessworth.__all__)
     manual = (ROOT / "docs/api.md").read_text()
     assert [name for name in typed if f"`{name}" not in manual] == []
+
+
+def test_the_branches_of_make_run_wait_for_nothing_but_their_own_earlier_stages():
+    drawn = subprocess.check_output([sys.executable, "-m", "dvc", "dag", "--dot"], cwd=ROOT)
+    needs = defaultdict(set)
+    for earlier, later in re.findall(r'"(\S+)" -> "(\S+)"', drawn.decode()):
+        needs[later].add(earlier)
+
+    makefile = (ROOT / "Makefile").read_text().replace("\\\n", "")
+    left = needs.keys() - {"register", "report"}
+    for branch in re.findall(r"(?m)^(?:MIDDLEGAMES|ENDGAMES) := (.*)", makefile):
+        done = {"check"}
+        for target in branch.split():
+            stages = {stage for stage in left if target in (stage, stage.partition("@")[0])}
+            assert stages, target
+            assert all(needs[stage] <= done for stage in stages), target
+            done |= stages
+            left -= stages
+    assert not left

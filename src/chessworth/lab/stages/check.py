@@ -15,8 +15,8 @@ from chessworth.lab.schema import check_params, check_paths
 from chessworth.lab.template import require_current_pipeline
 from chessworth.lab.tracking import connect
 
-FIRST_RUN_MINUTES = 8
-"""With the shipped params, on two cores."""
+FIRST_RUN_MINUTES = "6 to 8"
+"""With the shipped params, on two cores: by `make run`, and by `dvc repro` alone."""
 
 
 def stage_files(stage: str) -> set[Path]:
@@ -32,7 +32,7 @@ def _announce_first_run() -> None:
     if mlflow_store.is_server():
         watch = "open the server that MLFLOW_TRACKING_URI names"
     note(
-        f"\nWith the shipped params, a first run takes about {FIRST_RUN_MINUTES} minutes on two "
+        f"\nWith the shipped params, a first run takes {FIRST_RUN_MINUTES} minutes on two "
         f"cores.\nTo watch it in MLflow, {watch}.\n"
     )
 
