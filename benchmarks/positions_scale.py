@@ -72,7 +72,7 @@ def _measure(files: Path, rows: int) -> tuple[float, dict[str, float | str]]:
 
     arm, out = ContextArm(max_epochs=1), files.with_name(f"shards-{rows}")
     start = time.perf_counter()
-    counts = prepare_positions(files, out, max_positions=rows)
+    counts = prepare_positions(files, out, view="white", unit="cp", max_positions=rows)
     prepared = time.perf_counter()
     with one_thread(), quiet_lightning():
         fit(ContextModule(), ContextData(arm.batch_size, folder=out), arm, Hardware(), seed=0)
