@@ -7,6 +7,7 @@ of stamps that it covers, so that a later call asks only for what lies outside t
 import calendar
 import dataclasses
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -44,7 +45,7 @@ class Listed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Account:
+class Account(ABC):
     """A player on one site. `mirror` is another address with the same API."""
 
     name: str
@@ -64,9 +65,9 @@ class Account:
     def root(self) -> str:
         return re.sub(r"(/api|/pub)?/*$", "", self.mirror or self.address)
 
+    @abstractmethod
     def listed(self, first: int, last: int, count: int, speeds: Sequence[str]) -> Iterator[Listed]:
         """The games stamped from `first` to `last`, newest first. It may stop after `count`."""
-        raise NotImplementedError
 
     def _parsed(self, kind: type[Reply], reply: bytes) -> Reply:
         try:
