@@ -38,7 +38,9 @@ from chessworth.studies.context.module import ContextData, ContextModule
 from chessworth.studies.context.nets import king_on_the_left
 from chessworth.studies.context.settings import ContextArm
 
-LABELS, TRAINING_ROWS, HELD_OUT_ROWS = 12_000, 100_000, 10_000
+LABELS, TRAINING_ROWS, HELD_OUT_ROWS = 60_000, 100_000, 10_000
+TURNS = 10
+"""The two ways of labelling take turns, so that a slow spell of the machine falls on both."""
 ARM = ContextArm(max_epochs=4)
 
 
@@ -48,16 +50,18 @@ def _cpu_seconds() -> float:
 
 
 def _labelling(positions: Positions, folder: Path) -> Result:
-    def labels_a_second(evaluate: Callable[[Positions], object]) -> float:
+    def seconds(evaluate: Callable[[Positions], object], turn: Positions) -> float:
         start = _cpu_seconds()
-        evaluate(positions[:LABELS])
-        return LABELS / (_cpu_seconds() - start)
+        evaluate(turn)
+        return _cpu_seconds() - start
 
     engine = Engine(nodes=1, store=folder / "labels.sqlite")
     engine.evaluate(positions[-200:])  # start the engines and load the kernels
-    one_by_one = labels_a_second(engine.evaluate)
-    in_blocks = labels_a_second(engine.evaluate_in_blocks)
-    return Result(in_blocks, one_by_one, "labels/CPU s", at_least=3.5)
+    one_by_one = in_blocks = 0.0
+    for turn in np.split(positions[:LABELS], TURNS):
+        one_by_one += seconds(engine.evaluate, turn)
+        in_blocks += seconds(engine.evaluate_in_blocks, turn)
+    return Result(LABELS / in_blocks, LABELS / one_by_one, "labels/CPU s", at_least=3.5)
 
 
 class _Dense(pl.LightningModule):

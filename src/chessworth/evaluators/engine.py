@@ -246,7 +246,7 @@ class Engine(RuledEvaluator):
     def evaluate_in_blocks(self, positions: Positions, size: int = BLOCK) -> Evaluation:
         """Evaluate fixed blocks of `size` positions, with the engine cleared once for each.
 
-        At one ply that is four times as fast. A label then depends on the positions before it in
+        At one ply that is over twice as fast. A label then depends on the positions before it in
         its block, so it is stored under the block's digest and never under its position.
         """
         found = Evaluation.of_results(final_scores(positions))

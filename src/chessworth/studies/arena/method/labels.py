@@ -156,7 +156,7 @@ def label_families(games: pl.DataFrame, settings: Disturbance, engine: Evaluator
     Positions whose best move is forcing are dropped. Checks matter most: where a search of one ply
     prefers a check, Stockfish 15 has often overlooked a defence, and is wrong by a piece.
 
-    An engine labels the positions in fixed blocks, which is four times as fast at one ply.
+    An engine labels the positions in fixed blocks, which is much faster at one ply.
     """
     games = games.filter(pl.col("ply") >= FIRST_PLY)
     wanted = min(games.height, round(1.1 * settings.labels / settings.family))
