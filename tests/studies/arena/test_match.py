@@ -30,9 +30,9 @@ def read_games(folder):
 
 
 def test_games_replay_in_python_chess_and_end_exactly_by_the_rules(tmp_path):
-    result = chessworth.match("material", "paper", games=80, depth=1, out=tmp_path)
-    games, points, seen = read_games(tmp_path), 0, set()
-    for number, game in enumerate(games):
+    chessworth.match("material", "material", games=80, depth=1, out=tmp_path)
+    seen = set()
+    for game in read_games(tmp_path):
         assert not game.errors
         board = game.board()
         for move in game.mainline_moves():
@@ -44,10 +44,16 @@ def test_games_replay_in_python_chess_and_end_exactly_by_the_rules(tmp_path):
         seen.add(ending)
         assert ENDINGS[ending](board)
         assert game.headers["Result"] == board.result(claim_draw=True)
+    assert seen == set(ENDINGS)
+
+
+def test_the_score_is_that_of_the_games_played_in_pairs(tmp_path):
+    result = chessworth.match("material", "pesto", games=80, depth=1, out=tmp_path)
+    games, points = read_games(tmp_path), 0
+    for number, game in enumerate(games):
         assert game.headers["Black" if number % 2 else "White"] == "material"
         white = {"1-0": 1, "1/2-1/2": 0.5, "0-1": 0}[game.headers["Result"]]
         points += 1 - white if number % 2 else white
-    assert len(seen) >= 3
     assert points == result.wins + result.draws / 2
     assert result.elo == pytest.approx(400 * np.log10(points / (80 - points)))
     starts = [tuple(game.mainline_moves())[:10] for game in games]
