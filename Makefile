@@ -23,7 +23,7 @@ run: setup
 middlegames: STAGES := $(MIDDLEGAMES)
 endgames: STAGES := $(ENDGAMES)
 middlegames endgames:
-	@"$(BIN)/dvc" --wait-for-lock repro --single-item $(STAGES) 2>&1 | sed '/^$$/d; s/^/[$@] /'
+	@"$(BIN)/dvc" --wait-for-lock repro --single-item $(STAGES) 2>&1 | sed -u '/^$$/d; s/^/[$@] /'
 
 setup: .venv/installed
 	@sh scripts/install_stockfish.sh
